@@ -1,0 +1,1 @@
+"""Crossings, troughs, summaries and theory. Tables in, tables out."""

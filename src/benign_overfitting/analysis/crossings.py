@@ -1,0 +1,79 @@
+"""The two landmarks of a pair of risk curves: the crossing (★) and the trough."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+import pandas as pd
+
+from benign_overfitting.arrays import Array
+
+Status = Literal["crossed", "from_start", "never", "unconfirmed"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+# A crossing counts once the run has lasted this many times as long.
+CONFIRMATION = 3
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """The point from which the test risk stays at or above the training risk.
+
+    ``from_start``: it was never below. ``never``: it is still below at the end.
+    Neither has a point, so both numbers are NaN. ``unconfirmed``: the run ended before
+    ``CONFIRMATION`` times ``iteration``. On a ridge path, ``iteration`` holds 1/γ.
+    """
+
+    status: Status
+    iteration: float = math.nan
+    risk: float = math.nan
+
+
+@dataclass(frozen=True)
+class Trough:
+    """The checkpoint with the least test risk; ``interior`` if the curve rises after it."""
+
+    iteration: float
+    train_risk: float
+    test_risk: float
+    interior: bool
+
+
+def complexity(curves: pd.DataFrame) -> Array:
+    """The horizontal axis: iterations for descent, 1/γ for ridge regression."""
+    return 1 / curves["gamma"].to_numpy() if "gamma" in curves else curves["iteration"].to_numpy()
+
+
+def _ordered(curves: pd.DataFrame) -> tuple[Array, Array, Array]:
+    time = complexity(curves)
+    order = np.argsort(time)
+    return (
+        time[order],
+        curves["train_risk"].to_numpy()[order],
+        curves["test_risk"].to_numpy()[order],
+    )
+
+
+def find_crossing(curves: pd.DataFrame) -> Crossing:
+    """The crossing of one run, interpolated between checkpoints in log time."""
+    time, train, test = _ordered(curves)
+    gap = test - train
+    below = np.flatnonzero(gap < 0)
+    if len(below) == 0:
+        return Crossing("from_start")
+    last = below[-1]
+    if last == len(gap) - 1:
+        return Crossing("never")
+    share = gap[last] / (gap[last] - gap[last + 1])
+    before, after = time[last : last + 2]
+    when = before * (after / before) ** share if before > 0 else share * after
+    risk = train[last] + share * (train[last + 1] - train[last])
+    status: Status = "crossed" if time[-1] >= CONFIRMATION * when else "unconfirmed"
+    return Crossing(status, float(when), float(risk))
+
+
+def find_trough(curves: pd.DataFrame) -> Trough:
+    """The bottom of one run's U-curve."""
+    time, train, test = _ordered(curves)
+    at = int(np.argmin(test))
+    return Trough(float(time[at]), float(train[at]), float(test[at]), at < len(time) - 1)

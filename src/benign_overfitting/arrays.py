@@ -1,0 +1,46 @@
+"""The array type of the package, and the checks that arrays and numbers from users pass."""
+
+import math
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from benign_overfitting.errors import InputError
+
+Array: TypeAlias = NDArray[Any]
+
+
+def finite_array(name: str, values: ArrayLike, ndim: int) -> Array:
+    """A read-only float64 copy of ``values``, which must be finite, non-empty and ``ndim``-D."""
+    try:
+        array = np.asarray(values).astype(np.float64, order="C", casting=_casting(values))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold real numbers: {error}") from error
+    if array.ndim != ndim or array.size == 0:
+        raise InputError(f"{name} must be a non-empty {ndim}-D array; its shape is {array.shape}")
+    if not np.isfinite(array).all():
+        where = ", ".join(str(i) for i in np.argwhere(~np.isfinite(array))[0])
+        raise InputError(f"{name} holds NaN or infinite values, the first at {name}[{where}]")
+    array.flags.writeable = False
+    return array
+
+
+def _casting(values: ArrayLike) -> Any:
+    """Casting that converts Python objects, yet refuses to drop an imaginary part."""
+    return "same_kind" if np.iscomplexobj(values) else "unsafe"
+
+
+def whole_number(name: str, value: Any, least: int) -> int:
+    """``value`` as an int. ``1e5`` passes; ``2.5``, ``True`` and anything below ``least`` don't."""
+    if isinstance(value, bool) or not isinstance(value, Real) or value % 1 != 0 or value < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    return math.floor(value)
+
+
+def positive_number(name: str, value: Any) -> float:
+    """``value`` as a float, which must be finite and above zero."""
+    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise InputError(f"{name} must be a positive, finite number, not {value!r}")
+    return float(value)

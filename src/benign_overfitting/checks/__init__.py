@@ -1,0 +1,1 @@
+"""Built figures against their baseline."""

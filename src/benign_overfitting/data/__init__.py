@@ -1,0 +1,1 @@
+"""Sources, standardising, splits and noise. Knows no model."""

@@ -1,0 +1,74 @@
+"""From a table, or from the sphere, to a split. Samples are nested: a larger n adds rows."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from benign_overfitting.arrays import Array
+from benign_overfitting.data.split import Split
+from benign_overfitting.errors import InputError
+from benign_overfitting.randomness import stream
+
+Standardise = Literal["table", "train"]
+SPHERE_TEST_ROWS = 4000
+
+
+def require_rows(n: int, rows: int, test_rows: int | None) -> None:
+    """Refuse an n that would leave too few rows to test on."""
+    most = rows - (test_rows or 1)
+    if n > most:
+        raise InputError(
+            f"n = {n:,} is beyond the data: of its {rows:,} rows, "
+            f"{test_rows or 1:,} must test, so n can be at most {most:,}"
+        )
+
+
+def split_table(
+    table: Array,
+    n: int,
+    *,
+    shuffle: bool,
+    test_rows: int | None,
+    standardise: Standardise,
+    seed: int,
+) -> Split:
+    """The first n rows train, and the last ``test_rows`` (or all the rest) test.
+
+    The last column is the target. Every column gets zero mean and unit variance, measured on the
+    whole table or on the n training rows.
+    """
+    require_rows(n, len(table), test_rows)
+    if shuffle:
+        table = stream(seed, "rows").permutation(table)
+    basis = table if standardise == "table" else table[:n]
+    # A column that is constant in the basis has a deviation of rounding noise, not of zero.
+    table = (table - basis.mean(axis=0)) / np.where(np.ptp(basis, axis=0), basis.std(axis=0), 1)
+    train, test = table[:n], table[-test_rows if test_rows else n :]
+    return Split(train[:, :-1], train[:, -1], test[:, :-1], test[:, -1])
+
+
+def sphere(
+    n: int,
+    dim: int,
+    seed: int,
+    test_rows: int = SPHERE_TEST_ROWS,
+    profile: Callable[[Array], Array] = np.positive,
+) -> Split:
+    """Uniform points on the unit sphere with f*(x) = ``profile``(x_d), by default x_d itself."""
+    x = _uniform(n, dim, stream(seed, "sphere"))
+    test = _lattice(test_rows) if dim == 3 else _uniform(test_rows, dim, stream(seed, "test"))
+    return Split(x, profile(x[:, -1]), test, profile(test[:, -1]))
+
+
+def _uniform(n: int, dim: int, rng: np.random.Generator) -> Array:
+    x = rng.standard_normal((n, dim))
+    return np.asarray(x / np.linalg.norm(x, axis=1, keepdims=True))
+
+
+def _lattice(n: int) -> Array:
+    """The Fibonacci lattice: an equal-weight quadrature rule on the sphere in three dimensions."""
+    index = np.arange(n)
+    height, angle = 1 - (2 * index + 1) / n, np.pi * (3 - np.sqrt(5)) * index
+    radius = np.sqrt(1 - height**2)
+    return np.column_stack([radius * np.cos(angle), radius * np.sin(angle), height])

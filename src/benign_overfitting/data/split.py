@@ -1,0 +1,48 @@
+"""Training and test samples."""
+
+from dataclasses import dataclass, replace
+
+from benign_overfitting.arrays import Array, finite_array
+from benign_overfitting.errors import InputError
+from benign_overfitting.randomness import stream
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Inputs of shape (rows, d) and targets of shape (rows,), held as read-only float64 copies."""
+
+    x_train: Array
+    y_train: Array
+    x_test: Array
+    y_test: Array
+
+    def __post_init__(self) -> None:
+        for part in ("train", "test"):
+            x = finite_array(f"x_{part}", getattr(self, f"x_{part}"), ndim=2)
+            y = finite_array(f"y_{part}", getattr(self, f"y_{part}"), ndim=1)
+            if len(x) != len(y):
+                raise InputError(
+                    f"mismatched shapes: x_{part} has {len(x)} rows and y_{part} has {len(y)}"
+                )
+            object.__setattr__(self, f"x_{part}", x)
+            object.__setattr__(self, f"y_{part}", y)
+        if self.x_test.shape[1] != self.dim:
+            raise InputError(
+                f"mismatched shapes: x_train has {self.dim} columns "
+                f"and x_test has {self.x_test.shape[1]}"
+            )
+
+    @property
+    def n(self) -> int:
+        """The number of training samples."""
+        return len(self.y_train)
+
+    @property
+    def dim(self) -> int:
+        """The input dimension d."""
+        return int(self.x_train.shape[1])
+
+    def with_noise(self, sigma: float, seed: int) -> "Split":
+        """Add N(0, σ²) to the training targets. Row i gets the same draw at every n."""
+        noise = sigma * stream(seed, "noise").standard_normal(self.n)
+        return replace(self, y_train=self.y_train + noise)

@@ -1,0 +1,99 @@
+"""Full-batch gradient descent on the network's hidden weights."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+from tqdm import tqdm
+
+from benign_overfitting.arrays import positive_number
+from benign_overfitting.data.split import Split
+from benign_overfitting.errors import InputError
+from benign_overfitting.models.leaps import Leaper, default_tolerance
+from benign_overfitting.models.network import Network
+from benign_overfitting.models.passes import Backend, choose_backend, open_passes
+from benign_overfitting.models.run import Run, Schedule
+from benign_overfitting.models.state import State
+
+_TYPICAL_LEAPS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class NetworkRun(Run):
+    """A run with the trained ``network``, and the ``updates`` it took, rejected leaps included."""
+
+    network: Network
+    updates: int
+
+
+def train(
+    network: Network,
+    data: Split,
+    iterations: int,
+    *,
+    learning_rate: float = 0.1,
+    method: Literal["leap", "step"] = "leap",
+    checkpoints: Iterable[int] | None = None,
+    max_iterations: int | None = None,
+    device: str = "cpu",
+    backend: Backend | None = None,
+    tolerance: float | None = None,
+) -> NetworkRun:
+    """Minimise the mean squared error over W (Section 4.3), leaving ``network`` as it is.
+
+    Args:
+        iterations: How many steps of gradient descent to take.
+        method: ``"step"`` computes every iteration. ``"leap"`` covers many with one update, under
+            error control; every recorded risk is still that of a real network of this width.
+        checkpoints: Iterations at which to record the risks, besides the last. By default 0 and
+            ten to a decade.
+        max_iterations: Go on past ``iterations``, at most to here, until the crossing is
+            confirmed. The run ends at 1, 2 or 5 times a power of ten.
+        device: ``"cpu"`` or any torch device.
+        backend: ``"torch"`` uses the PyTorch passes on the CPU as well.
+        tolerance: The miss allowed in one leap, relative to the residual. The default keeps
+            both risks within 0.5% + 1e-5 of ``"step"``.
+    """
+    if method not in ("leap", "step"):
+        raise InputError(f"method must be 'leap' or 'step', not {method!r}")
+    schedule = Schedule.of(iterations, max_iterations, checkpoints)
+    learning_rate = positive_number("learning_rate", learning_rate)
+    if tolerance is None:
+        tolerance = default_tolerance(network.width)
+    tolerance = positive_number("tolerance", tolerance)
+    backend = choose_backend(device, backend)
+
+    horizon = min(schedule.stops)
+    visits = data.n * (horizon if method == "step" else min(horizon, _TYPICAL_LEAPS))
+    # Idle BLAS threads spin on the cores that the kernels need, and their number changes sums.
+    with _libraries().limit(limits=1 if backend == "numba" else None, user_api="blas"):
+        passes = open_passes(network.hidden, network.output, data.x_train, visits, device, backend)
+        state = State(passes, data, learning_rate)
+        state.require_stable(network.hidden, network.output)
+        advance = state.step
+        if method == "leap":
+            power = float(np.mean(network.output**2))
+            advance = Leaper(state, network.width, power, tolerance, horizon).advance
+        with tqdm(total=horizon, delay=2, leave=False, disable=None, unit_scale=True) as progress:
+            curves = schedule.record(_descend(state, advance, schedule, progress))
+        return NetworkRun(curves, Network(state.hidden(), network.output), state.updates)
+
+
+def _descend(
+    state: State, advance: Callable[[int], None], schedule: Schedule, progress: "tqdm[Any]"
+) -> Iterator[tuple[float, float]]:
+    """The training loop: yields both risks at each checkpoint."""
+    for checkpoint in schedule.checkpoints:
+        progress.total = min(stop for stop in schedule.stops if stop >= checkpoint)
+        while state.iteration < checkpoint:
+            advance(checkpoint)
+            progress.update(state.iteration - progress.n)
+        yield state.risks()
+
+
+@cache
+def _libraries() -> Any:
+    return ThreadpoolController()

@@ -1,0 +1,89 @@
+"""Exact kernel methods: descent at infinite width, and kernel ridge regression."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+import pandas as pd
+import scipy.linalg
+from numpy.typing import ArrayLike
+
+from benign_overfitting.arrays import Array, finite_array, positive_number
+from benign_overfitting.data.split import Split
+from benign_overfitting.models.limits import require_small
+from benign_overfitting.models.ntk import geometric_sum, ntk, require_stable
+from benign_overfitting.models.run import Run, Schedule
+
+_TILE_ENTRIES = 1 << 20
+
+
+class Spectrum:
+    """K/n = U diag(λ) Uᵀ on the training inputs: 24 n² bytes and O(n³) time, once.
+
+    Both methods predict K(x, X) U diag(g(λ)) Uᵀ y / n, each with its own filter g.
+    """
+
+    def __init__(self, data: Split, kernel: Callable[[Array, Array], Array] = ntk) -> None:
+        require_small(data.n)
+        self.data, self._kernel = data, kernel
+        gram = kernel(data.x_train, data.x_train).T  # column order lets LAPACK work in place
+        values, self._vectors = scipy.linalg.eigh(gram, overwrite_a=True, driver="evd")
+        self.eigenvalues: Array = np.maximum(values, 0) / data.n
+        self._targets = (data.y_train @ self._vectors)[:, None]
+
+    def descent_filter(self, iterations: ArrayLike, learning_rate: float) -> Array:
+        """g(λ) = (1 − (1 − 2ηλ)^t) / λ, with a column for each t."""
+        require_stable(learning_rate, self.eigenvalues[-1])
+        rates = 2 * learning_rate * self.eigenvalues[:, None]
+        return 2 * learning_rate * geometric_sum(rates, iterations)
+
+    def ridge_filter(self, gammas: Array) -> Array:
+        """g(λ) = 1 / (λ + γ), which solves (K + nγI)α = y, with a column for each γ."""
+        return np.asarray(1 / (self.eigenvalues[:, None] + gammas))
+
+    def predict(self, filters: Array, x: Array) -> Array:
+        """Predictions at ``x``, a column for each filter."""
+        alpha = self._vectors @ (filters * self._targets) / self.data.n
+        tiles = np.array_split(x, -(-len(x) * self.data.n // _TILE_ENTRIES))
+        return np.vstack([self._kernel(tile, self.data.x_train) @ alpha for tile in tiles])
+
+    def risks(self, filters: Array) -> tuple[Array, Array]:
+        """Training and test risk for each filter."""
+        residuals = (1 - self.eigenvalues[:, None] * filters) * self._targets
+        errors = self.predict(filters, self.data.x_test) - self.data.y_test[:, None]
+        return np.mean(residuals**2, axis=0), np.mean(errors**2, axis=0)
+
+    def descent(self, schedule: Schedule, learning_rate: float) -> Run:
+        """See :func:`train_ntk`."""
+        train, test = self.risks(self.descent_filter(schedule.checkpoints, learning_rate))
+        return Run(schedule.record(zip(train, test, strict=True)))
+
+    def ridge(self, gammas: Array) -> Run:
+        """See :func:`kernel_ridge`."""
+        train, test = self.risks(self.ridge_filter(gammas))
+        return Run(pd.DataFrame({"gamma": gammas, "train_risk": train, "test_risk": test}))
+
+
+def train_ntk(
+    data: Split,
+    iterations: int,
+    *,
+    learning_rate: float = 0.1,
+    checkpoints: Iterable[int] | None = None,
+    max_iterations: int | None = None,
+) -> Run:
+    """Gradient descent on the infinitely wide network, in closed form. Arguments as in ``train``."""
+    schedule = Schedule.of(iterations, max_iterations, checkpoints)
+    learning_rate = positive_number("learning_rate", learning_rate)
+    return Spectrum(data).descent(schedule, learning_rate)
+
+
+def kernel_ridge(data: Split, gammas: ArrayLike) -> Run:
+    """Ridge regression with the NTK (Section 3), a row of ``curves`` for each γ as given."""
+    path = finite_array("gammas", np.atleast_1d(gammas), ndim=1)
+    positive_number("each gamma", float(path.min()))
+    return Spectrum(data).ridge(path)
+
+
+def gamma_path(smallest: float, largest: float) -> Array:
+    """Ten values of γ to a decade, from ``largest`` down to ``smallest``."""
+    return np.geomspace(largest, smallest, round(10 * np.log10(largest / smallest)) + 1)

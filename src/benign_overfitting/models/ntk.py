@@ -1,0 +1,47 @@
+"""The neural tangent kernel, and what gradient descent does along one of its eigenvectors."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from benign_overfitting.arrays import Array
+from benign_overfitting.errors import InputError
+
+# arccos turns a rounding error of ε next to ±1 into √ε. This snaps such cosines to ±1.
+_SNAP = 1 + 8 * np.finfo(np.float64).eps
+
+
+def ntk(x: Array, z: Array) -> Array:
+    """κ(x, z) = x·z (π − θ) / 2π for each row of ``x`` and of ``z`` (Section 3, at any norm)."""
+    dots = np.asarray(x, np.float64) @ np.asarray(z, np.float64).T
+    kernel: Array = dots * (-_SNAP / _lengths(x))[:, None]
+    kernel /= _lengths(z)
+    np.arccos(np.clip(kernel, -1, 1, out=kernel), out=kernel)  # arccos(−cos θ) = π − θ
+    kernel *= dots
+    kernel /= 2 * np.pi
+    return kernel
+
+
+def _lengths(x: Array) -> Array:
+    lengths = np.linalg.norm(np.asarray(x, np.float64), axis=1)
+    return np.where(lengths > 0, lengths, 1)
+
+
+def geometric_sum(rates: Array, steps: ArrayLike) -> Array:
+    """Σ_{s<k} (1 − q)^s: what k steps accumulate of a residual that each step shrinks by q.
+
+    A mode of K/n with eigenvalue λ has q = 2ηλ. Above 1 it alternates in sign; from 2 it diverges.
+    """
+    k = np.asarray(steps)
+    q = np.maximum(rates, 1e-30)
+    slow = -np.expm1(k * np.log1p(-np.minimum(q, 0.5)))
+    fast = 1 - np.power(1 - q, k, where=q > 0.5, out=np.zeros_like(slow))
+    return np.where(q > 0.5, fast, slow) / q
+
+
+def require_stable(learning_rate: float, top_eigenvalue: float) -> None:
+    """Refuse a rate at which the top mode of K/n grows, that is 2ηλ ≥ 2."""
+    if learning_rate * top_eigenvalue >= 1:
+        raise InputError(
+            f"learning rate {learning_rate:g} would diverge on this data: the largest stable "
+            f"learning rate is {0.995 / top_eigenvalue:.3g}. Lower it, or standardise the inputs"
+        )

@@ -1,0 +1,64 @@
+"""The two primitives that training needs, and the choice of who computes them."""
+
+from importlib.util import find_spec
+from typing import Any, Literal, Protocol
+
+from benign_overfitting.arrays import Array
+from benign_overfitting.errors import InputError
+
+Backend = Literal["numba", "torch"]
+
+
+class Passes(Protocol):
+    """One network's passes. Weights (float64) and samples (float32) are in a private layout."""
+
+    weights: Any
+
+    def samples(self, x: Array) -> Any:
+        """Lay out inputs of shape (n, d)."""
+
+    def forward(self, weights: Any, samples: Any) -> Array:
+        """f(x_i) = Σ_j a_j relu(w_j·x_i) / √m."""
+
+    def update(self, weights: Any, samples: Any, push: Array, out: Any) -> None:
+        """out_j = w_j + a_j / √m · Σ_i 1{w_j·x_i > 0} push_i x_i. ``out`` may be ``weights``."""
+
+    def copy(self, weights: Any) -> Any:
+        """A second buffer of weights."""
+
+    def hidden(self, weights: Any) -> Array:
+        """The weights as an (m, d) array, in the network's own order."""
+
+
+def choose_backend(device: str, backend: Backend | None = None) -> Backend:
+    """Numba on the CPU and PyTorch elsewhere, unless told. Refuses a device that isn't there."""
+    if backend not in (None, "numba", "torch"):
+        raise InputError(f"backend must be 'numba' or 'torch', not {backend!r}")
+    if device == "cpu" and backend != "torch":
+        return "numba"
+    if backend == "numba":
+        raise InputError(f"the numba backend runs on the CPU only, not on {device!r}")
+    if find_spec("torch") is None:
+        raise InputError(f"device {device!r} with the torch backend needs PyTorch: install torch")
+    from benign_overfitting.models.torch_passes import require_device
+
+    require_device(device)
+    return "torch"
+
+
+def open_passes(
+    hidden: Array, output: Array, x: Array, visits: int, device: str, backend: Backend
+) -> Passes:
+    """Passes for inputs like ``x``; each neuron will meet about ``visits`` samples in all."""
+    if x.shape[1] != hidden.shape[1]:
+        raise InputError(
+            f"mismatched shapes: the network takes inputs of dimension {hidden.shape[1]} "
+            f"and the data has {x.shape[1]} columns"
+        )
+    if backend == "torch":
+        from benign_overfitting.models.torch_passes import TorchPasses
+
+        return TorchPasses(hidden, output, device)
+    from benign_overfitting.models.numba_passes import NumbaPasses
+
+    return NumbaPasses(hidden, output, x, visits)

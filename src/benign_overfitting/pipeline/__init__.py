@@ -1,0 +1,1 @@
+"""What the workflow runs: its settings, its plan, its artifacts and a step for each rule."""

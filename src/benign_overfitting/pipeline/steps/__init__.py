@@ -1,0 +1,1 @@
+"""A module for each rule. Each has ``run(inputs, outputs, **params)``."""

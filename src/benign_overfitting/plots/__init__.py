@@ -1,0 +1,1 @@
+"""One function for each kind of plot. A table in, a figure out; never trains."""

@@ -1,0 +1,35 @@
+"""From a table to picture files whose bytes repeat."""
+
+import json
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+import pandas as pd
+from matplotlib import ft2font
+
+from benign_overfitting.plots.style import theme
+
+# A PNG says under this key how it was drawn, so that it can be drawn again and compared.
+RECIPE_KEY = "benign-overfitting"
+
+
+def renderer() -> dict[str, str]:
+    """The libraries whose versions can move a pixel."""
+    return {"matplotlib": mpl.__version__, "FreeType": ft2font.__freetype_version__}
+
+
+def render(table: pd.DataFrame, plot: str, options: dict[str, Any], paths: Iterable[Path]) -> None:
+    """Draw ``table`` with ``draw`` of the module named ``plot``, into PNG and PDF files."""
+    recipe = json.dumps({"plot": plot, "options": options, "renderer": renderer()})
+    metadata: dict[str, dict[str, str | None]] = {
+        ".png": {"Software": None, RECIPE_KEY: recipe},
+        ".pdf": {"Creator": None, "Producer": None, "CreationDate": None},
+    }
+    with theme():
+        figure = import_module(f"benign_overfitting.plots.{plot}").draw(table, **options)
+        for path in paths:
+            figure.savefig(path, metadata=metadata[path.suffix])
+            figure.set_layout_engine("none")  # the next format keeps this layout

@@ -1,0 +1,90 @@
+"""The look that all figures share."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import matplotlib as mpl
+import matplotlib.style
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+K = TypeVar("K")
+
+INK = "0.2"
+EMPIRICAL: dict[str, Any] = {"linestyle": "--"}
+EXCESS: dict[str, Any] = {"linestyle": "-"}
+STAR: dict[str, Any] = {
+    "marker": "*", "markersize": 14, "markeredgecolor": "black", "markeredgewidth": 0.6,
+    "linestyle": "none", "zorder": 5,
+}  # fmt: skip
+TROUGH: dict[str, Any] = {"marker": "v", "markersize": 6, "linestyle": "none", "zorder": 4}
+GUIDE: dict[str, Any] = {"color": INK, "linestyle": ":", "linewidth": 1.2}
+
+# seaborn's colour-blind palette, with the most distinct hues first and yellow last.
+_HUES = (0, 1, 2, 3, 4, 9, 5, 7, 6, 8)
+
+
+@contextmanager
+def theme() -> Iterator[None]:
+    """Our style in place of the user's matplotlibrc, for as long as the block lasts."""
+    settings = {
+        **sns.axes_style("ticks"),
+        **sns.plotting_context("paper", font_scale=1.1),
+        "axes.prop_cycle": mpl.cycler(color=list(colours(range(len(_HUES))).values())),
+        "axes.grid": True,
+        "axes.spines.right": False,
+        "axes.spines.top": False,
+        "font.family": "DejaVu Sans",
+        "grid.color": "0.92",
+        "legend.fontsize": 8.5,
+        "legend.frameon": False,
+        "lines.linewidth": 1.6,
+        "pdf.fonttype": 42,
+        "savefig.dpi": 150,
+    }
+    with matplotlib.style.context(["default", settings]):
+        yield
+
+
+def colours(keys: Iterable[K]) -> dict[K, Any]:
+    """A colour-blind-safe colour for each distinct key, in order of appearance."""
+    distinct = list(dict.fromkeys(keys))
+    if len(distinct) > len(_HUES):
+        return dict(zip(distinct, sns.color_palette("viridis", len(distinct)), strict=True))
+    palette = sns.color_palette("colorblind")
+    return {key: palette[hue] for key, hue in zip(distinct, _HUES, strict=False)}
+
+
+def panels(
+    rows: int, columns: int, title: str, size: tuple[float, float] = (4.4, 3.7), **sharing: Any
+) -> tuple[Figure, list[Axes]]:
+    """A titled figure and its axes, row by row. ``size`` is one panel's, in inches."""
+    figure = Figure(figsize=(size[0] * columns, size[1] * rows + 0.3), layout="constrained")
+    figure.suptitle(title, parse_math=False, wrap=True)
+    return figure, list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
+
+
+def key(label: str, color: Any = INK, **style: Any) -> Line2D:
+    """A legend entry that stands for a style, not for one line."""
+    return Line2D([], [], label=label, color=color, **style)
+
+
+def legend_below(axes: Axes, extra: Iterable[Line2D] = (), columns: int = 1) -> None:
+    """The legend under the axes, where it can hide no curve."""
+    handles = [*axes.get_legend_handles_labels()[0], *extra]
+    below = axes.transAxes + mpl.transforms.ScaledTranslation(0, -0.5, axes.figure.dpi_scale_trans)
+    axes.legend(
+        handles=handles, ncols=columns, loc="upper center", bbox_to_anchor=(0.5, 0),
+        bbox_transform=below,
+    )  # fmt: skip
+
+
+def size_axis(axes: Axes, sizes: Iterable[int], label: str = "Sample size n") -> None:
+    """A logarithmic horizontal axis with a tick at each size."""
+    ticks = sorted({int(size) for size in sizes})
+    axes.set(xscale="log", xlabel=label)
+    axes.set_xticks(ticks, [f"{tick:,}" for tick in ticks], fontsize=8)
+    axes.set_xticks([], minor=True)

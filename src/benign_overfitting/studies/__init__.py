@@ -1,0 +1,1 @@
+"""Experiments beyond the paper's figures. Each function returns a table."""

@@ -1,0 +1,1 @@
+"""The experiment on any table, in one call."""

@@ -1,0 +1,87 @@
+"""What a sweep can be told. The command line, the Python call and the config share this model."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from benign_overfitting.data.uci import TABLES
+from benign_overfitting.models.limits import require_width
+from benign_overfitting.validation import Count, Noise, Positive, Seed, Strict, Values
+
+
+def _listed(value: Any) -> Any:
+    """``"1,2"`` and a lone ``1`` both stand for lists."""
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",")]
+    return [value] if isinstance(value, int | float) else value
+
+
+def _whole(value: Any) -> Any:
+    """``"1e5"`` stands for 100000, and an infinite number for ``"inf"``."""
+    try:
+        return "inf" if float(value) == float("inf") else float(value)
+    except (TypeError, ValueError):
+        return value
+
+
+Listed = BeforeValidator(_listed)
+Whole = Annotated[Count, BeforeValidator(_whole)]
+Column = Annotated[str, BeforeValidator(str)]
+
+
+class Options(Strict):
+    """``None`` means that the sweep chooses. ``benign sweep --help`` explains each option."""
+
+    data: str
+    target: Column | None = None
+    features: Annotated[list[Column], Listed, Field(min_length=1)] | None = None
+    sizes: Annotated[Values[Whole], Listed] | None = None
+    test_rows: Whole | None = None
+    noise: Annotated[Values[Noise], Listed] = [0.2]
+    seeds: Count = 1
+    seed: Seed = 0
+    model: Literal["network", "krr"] = "network"
+    width: Annotated[int | Literal["inf"], BeforeValidator(_whole)] = 10_000
+    iterations: Whole | None = None
+    max_iterations: Whole | None = None
+    learning_rate: Positive | None = None
+    device: str = "cpu"
+    decimal: Literal[".", ","] | None = None
+    sheet: Column | None = None
+    drop_incomplete: bool = False
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.width != "inf":
+            require_width(self.width, 1)
+        if self.exact and self.seeds > 1:
+            raise ValueError("seeds are initialisations, and an exact kernel method has none")
+        if self.exact and self.device != "cpu":
+            raise ValueError("ridge regression and infinite width run on the CPU only")
+        if self.model == "krr" and (self.iterations or self.max_iterations or self.learning_rate):
+            raise ValueError("ridge regression takes no iterations and no learning rate")
+        return self
+
+    @property
+    def exact(self) -> bool:
+        """Whether the model factorises the whole kernel."""
+        return self.model == "krr" or self.width == "inf"
+
+    @property
+    def files(self) -> list[Path]:
+        """The files on disk that ``data`` stands for."""
+        if self.data in TABLES:
+            return TABLES[self.data].paths
+        return [] if self.data == "sphere" or self.data.startswith("uci:") else [Path(self.data)]
+
+    @property
+    def look(self) -> dict[str, Any]:
+        """The options of the figure."""
+        model = "infinite width" if self.width == "inf" else f"width m = {self.width:,}"
+        parts = [
+            Path(self.data).name + (f": {self.target}" if self.target else ""),
+            "kernel ridge regression" if self.model == "krr" else model,
+            *([f"noise σ = {self.noise[0]}"] if len(self.noise) == 1 else []),
+        ]
+        return {"title": ", ".join(parts), "synthetic": self.data == "sphere"}

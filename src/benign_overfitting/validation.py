@@ -1,0 +1,47 @@
+"""Typed settings: unknown keys and wrong values are refused by name."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from benign_overfitting.errors import InputError
+
+T = TypeVar("T")
+M = TypeVar("M", bound=BaseModel)
+
+
+def _distinct(values: list[T]) -> list[T]:
+    if len(set(values)) < len(values):
+        raise ValueError("a value is listed twice")
+    return sorted(values)  # type: ignore[type-var]
+
+
+Count = Annotated[int, Field(ge=1)]
+Seed = Annotated[int, Field(ge=0)]
+Positive = Annotated[float, Field(gt=0)]
+Noise = Annotated[float, Field(ge=0)]
+Values = Annotated[list[T], Field(min_length=1), AfterValidator(_distinct)]
+
+
+class Strict(BaseModel):
+    """Frozen settings that take no key beyond their own."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+def validated(model: type[M], values: Mapping[str, Any], what: str) -> M:
+    """``values`` as a ``model``, or an error with a line for each fault in ``what``."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        faults = [f"invalid {what}:"]
+        for fault in error.errors():
+            place = ".".join(str(part) for part in fault["loc"])
+            text = fault["msg"].removeprefix("Value error, ")
+            if fault["type"] == "extra_forbidden":
+                text = "unknown key"
+            elif fault["type"] not in ("value_error", "missing"):
+                text += f", not {fault['input']!r}"
+            faults.append(f"  {place}: {text}" if place else f"  {text}")
+        raise InputError("\n".join(faults)) from None
