@@ -1,6 +1,6 @@
 """Full-batch gradient descent on the network's hidden weights."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
@@ -73,23 +73,26 @@ def train(
         passes = open_passes(network.hidden, network.output, data.x_train, visits, device, backend)
         state = State(passes, data, learning_rate)
         state.require_stable(network.hidden, network.output)
-        advance = state.step
+        leaper = None
         if method == "leap":
             power = float(np.mean(network.output**2))
-            advance = Leaper(state, network.width, power, tolerance, horizon).advance
+            leaper = Leaper(state, network.width, power, tolerance, horizon)
         with tqdm(total=horizon, delay=2, leave=False, disable=None, unit_scale=True) as progress:
-            curves = schedule.record(_descend(state, advance, schedule, progress))
+            curves = schedule.record(_descend(state, leaper, schedule, progress))
         return NetworkRun(curves, Network(state.hidden(), network.output), state.updates)
 
 
 def _descend(
-    state: State, advance: Callable[[int], None], schedule: Schedule, progress: "tqdm[Any]"
+    state: State, leaper: Leaper | None, schedule: Schedule, progress: "tqdm[Any]"
 ) -> Iterator[tuple[float, float]]:
     """The training loop: yields both risks at each checkpoint."""
     for checkpoint in schedule.checkpoints:
         progress.total = min(stop for stop in schedule.stops if stop >= checkpoint)
         while state.iteration < checkpoint:
-            advance(checkpoint)
+            if leaper:
+                leaper.advance(checkpoint)
+            else:
+                state.step()
             progress.update(state.iteration - progress.n)
         yield state.risks()
 

@@ -12,6 +12,9 @@ _WIDE_TOLERANCE, _WIDE = 0.003, 150_000
 _FLOOR = 0.003
 # The share of each miss that joins the drift. Near 1, noise from the kinks builds up.
 _DRIFT_GAIN = 0.3
+# At the wide tolerance, activation patterns may be averaged over this share of the time elapsed.
+_LAG = 0.015
+_LEAST_MEMORY, _MOST_MEMORY = 0.2, 0.9
 _SHORTEST_REST, _LONGEST_REST = 4, 512
 
 # Costs in units of one weight meeting one sample. They are counted, not timed, so that a run
@@ -42,38 +45,40 @@ class Leaper:
 
     def advance(self, limit: int) -> None:
         """Try one update that ends at or before iteration ``limit``."""
-        state = self._state
+        state, shortest = self._state, self._shortest()
         left = limit - state.iteration
-        if state.iteration < self._resume_at or left < self._shortest():
-            state.step(limit)
+        if state.iteration < self._resume_at or left < shortest:
+            state.step()
             return
-        self._length = max(self._length, self._shortest())
+        self._length = max(self._length, shortest)
         steps = -(-left // -(-left // int(self._length)))  # even shares of the way to `limit`
         self._grow_steering(steps)
-
         total, expected = self._steering.propose(state.residual, self._drift, steps)
         if self._rested:
             # The drift went stale during the rest: measure it on plain steps.
             for _ in range(steps):
-                state.step(limit)
+                state.step()
             self._drift += (state.residual - expected) / steps
             self._rested = False
             return
-        miss = state.attempt(total) - expected
+
+        lag = _LAG * (self._tolerance / _WIDE_TOLERANCE) ** 2 * state.iteration
+        memory = min(_MOST_MEMORY, lag / (lag + steps))
+        miss = state.attempt(total, steps, memory if memory > _LEAST_MEMORY else 0) - expected
         allowed = self._tolerance * (np.linalg.norm(state.residual) + self._floor)
         error = float(np.nan_to_num(np.linalg.norm(miss) / allowed, nan=np.inf))
         resized = steps * min(2, max(0.3, (0.7 / max(error, 1e-9)) ** 0.7))
         if error <= 1:
-            state.accept(steps)
+            state.accept()
             self._drift += _DRIFT_GAIN * miss / steps
             # A leap that only the checkpoint shortened is no reason to shorten the next.
             self._length = max(resized, self._length) if error < 0.6 else resized
         else:
             self._length = min(resized, steps - 1)
-        if self._length >= self._shortest():
+        if self._length >= shortest:
             self._rest = max(_SHORTEST_REST, self._rest // 2)
         else:
-            self._resume_at = state.iteration + self._rest * self._shortest()
+            self._resume_at = state.iteration + self._rest * shortest
             self._rest, self._rested = min(_LONGEST_REST, 2 * self._rest), True
 
     def _shortest(self) -> int:

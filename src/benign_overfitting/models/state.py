@@ -1,5 +1,8 @@
 """A network in training: its weights, its residual, and the one way to move them."""
 
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 
 from benign_overfitting.arrays import Array
@@ -12,44 +15,76 @@ _BLOW_UP = 1e6
 _POWER_STEPS = 16
 
 
+@dataclass(frozen=True, eq=False)
+class _Leap:
+    """An update by the accumulated residual ``total``, which stands for ``steps`` iterations."""
+
+    total: Array
+    steps: int
+    residual: Array
+
+
 class State:
     """``residual`` is always y − f(X) from a real forward pass through the present weights."""
 
     def __init__(self, passes: Passes, data: Split, learning_rate: float) -> None:
         self.data, self.learning_rate = data, learning_rate
         self.iteration = self.updates = 0
-        self._passes = passes
+        self._passes, self._weights = passes, passes.weights
         self._train, self._test = passes.samples(data.x_train), passes.samples(data.x_test)
-        self._weights, self._trial = passes.weights, passes.copy(passes.weights)
-        self.residual = self._trial_residual = self._residual_of(self._weights)
+        self.residual = data.y_train - passes.forward(self._weights, self._train)
         self._ceiling = _BLOW_UP * (self.residual @ self.residual + data.n)
+        # Leaps need two more sets of weights: the attempt's, and those before the last leap.
+        self._trial: Any = None
+        self._before: Any = None
+        self._attempted: _Leap | None = None
+        self._last: _Leap | None = None
 
-    def _residual_of(self, weights: object) -> Array:
-        return np.asarray(self.data.y_train - self._passes.forward(weights, self._train))
-
-    def attempt(self, total: Array) -> Array:
-        """The residual after one update with the accumulated residual ρ = ``total``."""
+    def _update(self, total: Array, out: Any) -> None:
         push = total * (2 * self.learning_rate / self.data.n)
-        self._passes.update(self._weights, self._train, push, self._trial)
-        self._trial_residual = self._residual_of(self._trial)
+        self._passes.update(self._weights, self._train, push, out)
         self.updates += 1
-        return self._trial_residual
 
-    def accept(self, steps: int) -> None:
-        """Make the last attempt the present, ``steps`` iterations on."""
-        self._weights, self._trial = self._trial, self._weights
-        self.residual = self._trial_residual
+    def _arrive(self, residual: Array, steps: int) -> None:
+        self.residual = residual
         self.iteration += steps
-        if not self.residual @ self.residual < self._ceiling:
+        if not residual @ residual < self._ceiling:
             raise InputError(
                 f"training diverged at iteration {self.iteration:,}: the kernel has moved, and "
                 f"learning rate {self.learning_rate:g} is no longer stable. Lower it"
             )
 
-    def step(self, limit: int) -> None:
-        """One iteration of plain gradient descent, which never passes ``limit``."""
-        self.attempt(self.residual)
-        self.accept(1)
+    def step(self) -> None:
+        """One iteration of plain gradient descent."""
+        self._update(self.residual, self._weights)
+        self._last = None
+        self._arrive(self.data.y_train - self._passes.forward(self._weights, self._train), 1)
+
+    def attempt(self, total: Array, steps: int, memory: float = 0) -> Array:
+        """The residual after one update with the accumulated residual ρ = ``total``.
+
+        With ``memory``, that share of the last leap is repeated as it was, and only the rest of ρ
+        meets the present activation patterns. While the patterns stand still this changes nothing.
+        Where neurons swing across kinks, it averages the patterns, which damps the swing.
+        """
+        if self._trial is None:
+            self._trial = self._passes.copy(self._weights)
+        if memory and self._last:
+            repeat = memory * steps / self._last.steps
+            self._update(total - repeat * self._last.total, self._trial)
+            self._trial += repeat * (self._weights - self._before)
+        else:
+            self._update(total, self._trial)
+        residual = self.data.y_train - self._passes.forward(self._trial, self._train)
+        self._attempted = _Leap(total, steps, residual)
+        return self._attempted.residual
+
+    def accept(self) -> None:
+        """Make the last attempt the present."""
+        assert self._attempted is not None
+        self._before, self._weights, self._trial = self._weights, self._trial, self._before
+        self._last = self._attempted
+        self._arrive(self._last.residual, self._last.steps)
 
     def risks(self) -> tuple[float, float]:
         """The mean squared error on the training and on the test samples."""
@@ -73,6 +108,6 @@ class State:
         v = x @ axes[0] + np.linalg.norm(x, axis=1) / 2
         for _ in range(_POWER_STEPS):
             v = v / (np.linalg.norm(v) or 1)
-            moved = self.attempt(v * nudge * len(x) / (2 * self.learning_rate))
+            moved = self.attempt(v * nudge * len(x) / (2 * self.learning_rate), steps=1)
             v = (self.residual - moved) / ((nudge or 1) * len(x))
         require_stable(self.learning_rate, float(np.linalg.norm(v)))

@@ -1,0 +1,54 @@
+PYTHON ?= python3
+CORES ?= 8
+BIN := .venv/bin
+READY := .venv/installed
+SNAKEMAKE := $(BIN)/snakemake --cores $(CORES) --rerun-incomplete
+
+.PHONY: all setup quick test lint check baseline resume report graph lock
+
+all: $(READY)
+	$(SNAKEMAKE) all
+
+setup: $(READY)
+
+$(READY): requirements.lock pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --requirement requirements.lock
+	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	touch $@
+
+quick: $(READY)
+	$(SNAKEMAKE) all --configfile workflow/config/quick.yaml
+
+test: $(READY)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint
+
+check: all
+	$(BIN)/benign diff figures figures/reference
+
+baseline: all
+	$(BIN)/benign accept figures figures/reference --page docs/replication.md
+
+# After a kill or a full disk, once no job of the old run is left.
+resume: $(READY)
+	$(BIN)/snakemake --unlock
+	$(SNAKEMAKE) all
+
+report: all
+	$(BIN)/snakemake all --report report.html
+
+# Needs Graphviz.
+graph: $(READY)
+	$(BIN)/snakemake paper --rulegraph | dot -Tsvg -o docs/rulegraph.svg
+
+# Pins what .venv holds. A plain torch version admits the CPU and the CUDA build alike.
+lock:
+	$(BIN)/python -m pip freeze --exclude-editable | sed -E '/^(nvidia|triton|cuda)/d; s/\+.*//' > requirements.lock

@@ -1,0 +1,60 @@
+"""The spectrum of the tangent kernel on the unit sphere (Appendix D.2.3)."""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from benign_overfitting.arrays import Array, whole_number
+
+
+def ntk_eigenvalue(dim: int, order: int) -> float:
+    """The eigenvalue of the operator H on spherical harmonics of ``order`` in ``dim`` dimensions.
+
+    For even h it is (h² + (d − 2)h + 1) / 16π² · [Γ(d/2) Γ((h − 1)/2) / Γ((h + d + 1)/2)]².
+    """
+    d, h = whole_number("dim", dim, 2), whole_number("order", order, 0)
+    if h % 2:
+        return 1 / (4 * d) if h == 1 else 0.0
+    log_ratio = math.lgamma(d / 2) + math.lgamma((h - 1) / 2) - math.lgamma((h + d + 1) / 2)
+    return (h * h + (d - 2) * h + 1) / (16 * math.pi**2) * math.exp(2 * log_ratio)
+
+
+def multiplicity(dim: int, order: int) -> int:
+    """N(d, h): how many independent spherical harmonics have this order."""
+    lower = math.comb(order + dim - 3, dim - 1) if order >= 2 else 0
+    return math.comb(order + dim - 1, dim - 1) - lower
+
+
+def legendre(dim: int, order: int, z: Array) -> Array:
+    """P_h(d; z), with P_h(d; 1) = 1. As a function of x_d it has squared norm 1 / N(d, h)."""
+    alpha = (dim - 3) / 2
+    values = special.eval_jacobi(order, alpha, alpha, z)
+    return np.asarray(values / special.eval_jacobi(order, alpha, alpha, 1.0))
+
+
+def eigenvalue_by_quadrature(dim: int, order: int) -> float:
+    """The Funk–Hecke integral, taken over the angle, in which it is smooth. Good to about 1e-15."""
+    nodes, weights = special.roots_legendre(100 + 2 * order)
+    angle = np.pi * (nodes + 1) / 2
+    weights = weights * np.sin(angle) ** (dim - 2)
+    kernel = np.cos(angle) * (np.pi - angle) / (2 * np.pi)
+    return float(np.average(kernel * legendre(dim, order, np.cos(angle)), weights=weights))
+
+
+def printed_eigenvalue(dim: int, order: int, terms: int = 200_000) -> float:
+    """The formulas in the summary that ends Appendix D.2.3, as they stand there."""
+    d, h, beta = dim, order, special.beta
+    if h == 0:
+        ratio = math.prod(range(d - 2, 0, -2)) / math.prod(range(d - 1, 0, -2))
+        return (ratio / (2 if d % 2 else math.pi)) ** 2
+    if h % 2:
+        return 1 / (4 * d) if h == 1 else 0.0
+    sphere = beta((d - 1) / 2, 0.5)
+    if h == 2:
+        halves = beta(d / 2, 0.5) + beta(d / 2 + 1, 0.5)
+        return float(beta((d - 1) / 2, 2) / (8 * math.pi * sphere) * halves)
+    r = np.arange(h // 2 - 1, terms, dtype=float)
+    series = special.binom(2 * r + 2, h) / (beta(0.5, r) * r * (1 + 2 * r))
+    series *= beta(r + 1.5 - h / 2, h + (d - 1) / 2)
+    return float(h * beta(h, (d - 1) / 2) / (2 ** (h + 1) * math.pi**2 * sphere) * series.sum())

@@ -1,0 +1,24 @@
+"""``benign sweep``."""
+
+import logging
+import re
+from pathlib import Path
+from typing import Any
+
+from benign_overfitting.errors import InputError
+from benign_overfitting.sweeps.folder import RESULTS, sweep
+
+
+def run(**options: Any) -> int:
+    if "data" not in options and "settings" not in options:
+        raise InputError("give DATA: a table, abalone, wine, sphere or uci:ID")
+    name = re.sub(r"\W+", "-", Path(options.get("data", "again")).stem)
+    out = options.setdefault("out", f"sweep-{name}")
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("benign_overfitting").setLevel(logging.INFO)
+    crossings = sweep(**options).crossings
+    shown = crossings.loc[:, ~crossings.columns.str.startswith("trough")]
+    whole = {column: "{:,.0f}".format for column in ("iteration", "inverse_gamma")}
+    print(shown.to_string(index=False, na_rep="-", formatters=whole, float_format="{:.4g}".format))  # type: ignore[arg-type]
+    print(f"Wrote {', '.join(RESULTS)} in {out}")
+    return 0

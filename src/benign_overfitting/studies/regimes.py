@@ -1,0 +1,51 @@
+"""The four sketches of the paper's Figure 1, from runs."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benign_overfitting.analysis.summaries import stack
+from benign_overfitting.data.prepare import sphere
+from benign_overfitting.models.descent import train
+from benign_overfitting.models.infinite import train_ntk
+from benign_overfitting.models.network import Network
+from benign_overfitting.randomness import stream
+
+_TRUE_FEATURES, _MOST_FEATURES, _DRAWS = 5, 15, 200
+_UNTIL_INTERPOLATION = 10**11
+
+
+def table(
+    width: int, sizes: list[int], iterations: int, noise: float, seed: int, **training: Any
+) -> pd.DataFrame:
+    """In the ``linear`` regime, ``iteration`` counts the features of the model."""
+    runs = []
+    network = Network.antisymmetric(width, 3, seed)
+    for n in sizes:
+        # |x₃| mixes all even orders, so no one model size is the right one.
+        data = sphere(n, 3, seed, profile=np.abs).with_noise(noise, seed)
+        finite = train(network, data, iterations, **training).curves
+        exact = train_ntk(
+            data, _UNTIL_INTERPOLATION, learning_rate=training["learning_rate"]
+        ).curves
+        runs += [
+            ({"regime": "network", "width": width, "n": n}, finite),
+            ({"regime": "linear", "width": np.nan, "n": n}, _linear(n, noise, seed)),
+            ({"regime": "interpolation", "width": np.inf, "n": n}, exact),
+        ]
+    return stack(runs)
+
+
+def _linear(n: int, noise: float, seed: int) -> pd.DataFrame:
+    """Least squares on the first p isotropic features, averaged over draws."""
+    rng = stream(seed, f"linear {n}")
+    truth = (np.arange(_MOST_FEATURES) < _TRUE_FEATURES) * 0.5 / np.sqrt(_TRUE_FEATURES)
+    x = rng.standard_normal((_DRAWS, n, _MOST_FEATURES))
+    y = x @ truth + noise * rng.standard_normal((_DRAWS, n))
+    rows = []
+    for p in range(1, _MOST_FEATURES + 1):
+        fitted = np.matvec(np.linalg.pinv(x[..., :p]), y)
+        excess = np.sum((fitted - truth[:p]) ** 2) / _DRAWS + np.sum(truth[p:] ** 2)
+        rows.append((p, np.mean((np.matvec(x[..., :p], fitted) - y) ** 2), excess))
+    return pd.DataFrame(rows, columns=["iteration", "train_risk", "test_risk"])

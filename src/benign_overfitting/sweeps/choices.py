@@ -1,0 +1,134 @@
+"""From options to a sweep that can run: load the data, and choose what was left open."""
+
+import hashlib
+import logging
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benign_overfitting.data.cells import plain, read_table
+from benign_overfitting.data.columns import Selection, select
+from benign_overfitting.data.download import fetch
+from benign_overfitting.data.prepare import SPHERE_TEST_ROWS, require_rows, sphere, split_table
+from benign_overfitting.data.split import Split
+from benign_overfitting.data.uci import TABLES
+from benign_overfitting.errors import InputError
+from benign_overfitting.models.limits import require_small, require_width
+from benign_overfitting.models.passes import choose_backend
+from benign_overfitting.sweeps.options import Options
+
+log = logging.getLogger(__name__)
+
+_FEWEST_ROWS, _MOST_TEST_ROWS = 10, 5_000
+# Default sizes stop here, so that a default sweep takes minutes at most.
+_LARGEST_N, _LARGEST_EXACT_N, _LARGEST_SPHERE_N = 50_000, 4_000, 200
+_ITERATIONS, _MAX_ITERATIONS, _EXACT_ITERATIONS = 10_000, 100_000, 10_000_000
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """``options`` with every choice made. ``split`` gives the clean samples for an n."""
+
+    options: Options
+    split: Callable[[int], Split]
+    data_hash: str
+    notes: list[str]
+
+
+def prepare(options: Options, frame: pd.DataFrame | None = None) -> Prepared:
+    """Refuse what cannot run, before any training. ``frame`` stands in for ``options.data``."""
+    choose_backend(options.device)
+    split: Callable[[int], Split]
+    if options.data == "sphere" and frame is None:
+        if options.target or options.features:
+            raise InputError("the sphere has no columns: its target is the third coordinate")
+        test_rows = options.test_rows or SPHERE_TEST_ROWS
+        split = partial(sphere, dim=3, seed=options.seed, test_rows=test_rows)
+        chosen: dict[str, Any] = {"test_rows": test_rows}
+        largest, data_hash, notes = _LARGEST_SPHERE_N, "sphere", []
+    else:
+        table = _load(options, frame)
+        rows = len(table.values)
+        if rows < _FEWEST_ROWS:
+            raise InputError(f"the table has {rows} usable rows; a sweep needs {_FEWEST_ROWS}")
+        test_rows = options.test_rows or min(rows // 5, _MOST_TEST_ROWS)
+        require_rows(max(options.sizes or [2]), rows, test_rows)
+        split = partial(
+            split_table, table.values, shuffle=True, test_rows=test_rows, standardise="train",
+            seed=options.seed,
+        )  # fmt: skip
+        chosen = {"target": table.target, "features": table.features, "test_rows": test_rows}
+        largest = min(rows - test_rows, _LARGEST_EXACT_N if options.exact else _LARGEST_N)
+        data_hash, notes = hashlib.sha256(table.values.tobytes()).hexdigest(), table.notes
+
+    sizes = chosen["sizes"] = options.sizes or sorted({max(2, largest >> k) for k in range(4)})
+    if options.exact:
+        require_small(max(sizes))
+    else:
+        require_width(int(options.width), split(min(sizes)).dim)
+    if options.model == "network":
+        chosen |= _horizon(options)
+        chosen["learning_rate"] = options.learning_rate or min(map(_stable_rate, map(split, sizes)))
+    for note in notes:
+        log.warning("Note: %s.", note)
+    for name, value in chosen.items():
+        if getattr(options, name) is None:
+            shown = ", ".join(map(str, value)) if isinstance(value, list) else value
+            log.info("Chose %s: %s", name.replace("_", " "), shown)
+    return Prepared(options.model_copy(update=chosen), split, data_hash, notes)
+
+
+def _load(options: Options, frame: pd.DataFrame | None) -> Selection:
+    target, features = options.target, options.features
+    if frame is not None:
+        frame = frame.set_axis(range(len(frame)))
+    elif options.data in TABLES:
+        bundled = TABLES[options.data]
+        frame = pd.DataFrame(bundled.read(), columns=bundled.columns)
+        target = target or bundled.columns[-1]
+    elif options.data.startswith("uci:"):
+        frame, target = _from_uci(options)
+    else:
+        frame = read_table(Path(options.data), target, options.sheet)
+    return select(frame, target, features, options.decimal, options.drop_incomplete)
+
+
+def _from_uci(options: Options) -> tuple[pd.DataFrame, str | None]:
+    number = options.data.removeprefix("uci:")
+    if not number.isdecimal() or int(number) == 0:
+        raise InputError(f"{options.data!r} is no UCI id: write it as in uci:186")
+    data = fetch(int(number))
+    frame = data.original.set_axis(range(1, len(data.original) + 1))
+    targets = [] if data.targets is None else list(data.targets)
+    target = options.target or (targets[0] if len(targets) == 1 else None)
+    if target is not None and options.features is None:
+        # An identifier is no feature, and a second target could give the answer away.
+        features = [] if data.features is None else list(data.features)
+        others = [name for name in frame if name not in features and plain(name) != plain(target)]
+        for name in others:
+            log.warning("Note: left out column %r: UCI does not list it as a feature.", name)
+        frame = frame.drop(columns=others)
+    return frame, target
+
+
+def _horizon(options: Options) -> dict[str, int]:
+    """A given number of iterations is exact, unless a greater limit comes with it."""
+    least, most = (_EXACT_ITERATIONS,) * 2 if options.exact else (_ITERATIONS, _MAX_ITERATIONS)
+    most = options.max_iterations or options.iterations or most
+    least = options.iterations or min(least, most)
+    if most < least:
+        raise InputError(f"max_iterations ({most:,}) is less than iterations ({least:,})")
+    return {"iterations": least, "max_iterations": most}
+
+
+def _stable_rate(data: Split) -> float:
+    """The paper's 0.1, or less. The kernel's top eigenvalue never passes that of XᵀX/n."""
+    limit = data.n / max(float(np.linalg.norm(data.x_train, 2)) ** 2, 1e-9)
+    unit = 10.0 ** math.floor(math.log10(limit))
+    return min(0.1, float(f"{math.floor(limit / unit) * unit:.1g}"))

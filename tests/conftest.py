@@ -1,0 +1,31 @@
+import os
+
+# Two test processes share the cores; idle BLAS and OpenMP threads would only spin.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+import pytest
+from hypothesis import settings
+from mock_uci import MockUci
+
+from benign_overfitting.cli.main import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def uci():
+    with MockUci() as server:
+        yield server
+
+
+@pytest.fixture
+def benign(capsys):
+    """Run the command line in this process: (exit status, all that it printed)."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return stop.value.code, "".join(capsys.readouterr())
+
+    return run

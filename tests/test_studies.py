@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+import torch
+from sklearn.svm import LinearSVC
+
+from benign_overfitting.analysis.series import lines
+from benign_overfitting.studies import bounds, double_descent, implicit_bias, robustness
+
+
+def test_the_hard_margin_matches_scikit_learn():
+    x = np.random.default_rng(0).standard_normal((30, 4))
+    y = np.sign(x[:, 0])
+    svm = LinearSVC(C=1e6, loss="hinge", fit_intercept=False, tol=1e-10, max_iter=10**7).fit(x, y)
+    np.testing.assert_allclose(implicit_bias.hard_margin(x * y[:, None]), svm.coef_[0], atol=1e-4)
+
+
+def test_double_descent_lies_on_its_closed_form():
+    table = double_descent.table([12], draws=4000, seed=0).query("abs(dim - n) > 4")
+    np.testing.assert_allclose(table.simulated, table.closed_form, rtol=0.06)
+
+
+def test_the_kernel_of_two_trained_layers_matches_autograd():
+    torch.manual_seed(0)
+    x, width = torch.randn(4, 3, dtype=torch.float64), 200_000
+    hidden, output = torch.randn(width, 3).double(), torch.randn(width).double().sign()
+    parts = torch.func.jacrev(lambda w, a: torch.relu(x @ w.T) @ a / width**0.5, (0, 1))(
+        hidden, output
+    )
+    gradients = torch.hstack([part.flatten(1) for part in parts])
+    expected = robustness._both_layers(x.numpy(), x.numpy())
+    np.testing.assert_allclose(gradients @ gradients.T, expected, atol=0.01 * expected.max())
+
+
+@pytest.fixture(scope="module")
+def table():
+    return bounds.table([100, 1500], draws=1, seed=0)
+
+
+@pytest.mark.parametrize("model", ["ridge", "flow"])
+def test_the_valid_bound_holds_and_the_split_adds_up(table, model):
+    fit, split = lines(table, f"{model} fit"), lines(table, f"{model} split")
+    assert (fit["measured, n = 1,500"] <= fit["from the true spectrum"] + 1e-12).all()
+    assert (split["total"] <= 1.03 * (split["approximation"] + split["estimation"])).all()
+    # Where it is the larger part, the population's closed form is what a large sample shows.
+    early = split["approximation"] > 0.2
+    np.testing.assert_allclose(split["total"][early], split["approximation"][early], rtol=0.1)

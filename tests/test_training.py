@@ -1,0 +1,200 @@
+import re
+import subprocess
+import sys
+import tracemalloc
+
+import numpy as np
+import pytest
+import torch
+from samples import gaussian, noisy_sphere, risks, uci_split
+
+import benign_overfitting as bo
+
+
+def autograd(network, data, iterations, learning_rate):
+    hidden, output = torch.tensor(network.hidden, requires_grad=True), torch.tensor(network.output)
+
+    def risk(x, y):
+        f = torch.relu(torch.tensor(x) @ hidden.T) @ output / network.width**0.5
+        return torch.mean((f - torch.tensor(y)) ** 2)
+
+    rows = []
+    for step in range(iterations + 1):
+        loss = risk(data.x_train, data.y_train)
+        rows.append((loss.item(), risk(data.x_test, data.y_test).item()))
+        if step < iterations:
+            hidden.data -= learning_rate * torch.autograd.grad(loss, hidden)[0]
+    return np.array(rows), hidden.detach().numpy()
+
+
+@pytest.mark.parametrize("backend", ["numba", "torch"])
+@pytest.mark.parametrize("data", [noisy_sphere(70), uci_split("abalone", 90), gaussian(50, 33)])
+def test_step_matches_float64_autograd(backend, data):
+    network = bo.Network.antisymmetric(1002, data.dim, seed=3)
+    expected, hidden = autograd(network, data, 100, 0.07)
+    run = bo.train(
+        network, data, 100, learning_rate=0.07, method="step", checkpoints=range(100),
+        backend=backend,
+    )  # fmt: skip
+    np.testing.assert_allclose(risks(run), expected, rtol=1e-4)
+    assert np.median(np.abs(run.network.hidden - hidden)) < 1e-6
+
+
+@pytest.mark.parametrize(
+    ("data", "width", "iterations", "learning_rate", "saving"),
+    [
+        (noisy_sphere(100), 20_000, 20_000, 0.1, 30),
+        (noisy_sphere(60, dim=2), 512, 30_000, 0.1, 0.9),
+        (noisy_sphere(100, dim=30), 1024, 10_000, 0.1, 5),
+        (uci_split("abalone", 300), 4096, 10_000, 0.1, 5),
+        (uci_split("abalone", 200), 512, 20_000, 0.1, 0.9),
+        (uci_split("wine", 200), 2048, 10_000, 0.1, 1),
+        (gaussian(150, 5), 8192, 5000, 0.1, 3),
+        # The top mode alternates in sign: 1 < q < 2.
+        (uci_split("abalone", 200), 8192, 3000, 0.3, 3),
+    ],
+)
+def test_leap_is_within_half_a_percent_of_step(data, width, iterations, learning_rate, saving):
+    network = bo.Network.antisymmetric(width, data.dim, seed=1)
+    leap, step = (
+        bo.train(network, data, iterations, learning_rate=learning_rate, method=method)
+        for method in ("leap", "step")
+    )
+    np.testing.assert_allclose(risks(leap), risks(step), rtol=0.005, atol=1e-5)
+    assert leap.updates * saving < iterations
+
+
+def test_leap_on_a_network_that_is_not_the_papers():
+    rng, data = np.random.default_rng(0), gaussian(80, 4)
+    network = bo.Network(rng.uniform(-1, 2, (3001, 4)), rng.normal(0, 0.5, 3001))
+    leap, step = (bo.train(network, data, 5000, method=method) for method in ("leap", "step"))
+    np.testing.assert_allclose(risks(leap), risks(step), rtol=0.005, atol=1e-5)
+
+
+def test_leap_through_the_torch_passes():
+    network, data = bo.Network.antisymmetric(6000, 3), noisy_sphere(50)
+    leap = bo.train(network, data, 5000, backend="torch")
+    step = bo.train(network, data, 5000, method="step")
+    np.testing.assert_allclose(risks(leap), risks(step), rtol=0.005, atol=1e-5)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_cuda_keeps_float32_accuracy_when_tf32_is_on(monkeypatch):
+    monkeypatch.setattr(torch.backends.cuda.matmul, "fp32_precision", "tf32")
+    network, data = bo.Network.antisymmetric(4096, 32), gaussian(256, 32)
+    run = bo.train(network, data, 100, method="step", checkpoints=range(100), device="cuda")
+    np.testing.assert_allclose(risks(run), autograd(network, data, 100, 0.1)[0], rtol=1e-4)
+
+
+def test_the_network_approaches_its_kernel_as_width_grows():
+    data = noisy_sphere(40)
+    limit = risks(bo.train_ntk(data, 10_000))
+    gaps = [
+        np.abs(risks(bo.train(bo.Network.antisymmetric(width, 3), data, 10_000)) / limit - 1).max()
+        for width in (200, 5000, 400_000)
+    ]
+    assert gaps[0] > 2 * gaps[1] > 4 * gaps[2]
+    assert gaps[2] < 0.02
+
+
+def test_the_trained_network_has_the_recorded_risk_and_the_first_is_untouched():
+    network, data = bo.Network.antisymmetric(5000, 7, seed=2), uci_split("abalone", 100)
+    run = bo.train(network, data, 777)
+    module = run.network.to_torch()
+    by_torch = module(torch.tensor(data.x_test, dtype=torch.float32)).detach().numpy()
+    np.testing.assert_allclose(run.network.predict(data.x_test), by_torch, atol=1e-4)
+    assert np.mean((by_torch - data.y_test) ** 2) == pytest.approx(risks(run)[-1, 1], rel=1e-4)
+    assert [p.requires_grad for p in module.parameters()] == [True, False]
+    np.testing.assert_allclose(network.predict(data.x_test), 0, atol=1e-5)
+
+
+def test_checkpoints_and_horizons():
+    network, data = bo.Network.antisymmetric(4000, 3), noisy_sphere(25)
+    assert list(bo.train(network, data, 50, checkpoints=[7, 3, 3]).curves.iteration) == [3, 7, 50]
+    assert list(bo.train(network, data, 0).curves.iteration) == [0]
+    run = bo.train(network, data, 10, max_iterations=10**6)
+    assert run.crossing.status == "crossed"
+    assert 3 <= run.curves.iteration.max() / run.crossing.iteration < 7.5
+
+
+@pytest.mark.parametrize("fill", [0.0, 1.0])
+def test_degenerate_inputs_train(fill):
+    x, y = np.full((30, 2), fill), np.linspace(0, 1, 30)
+    run = bo.train(bo.Network.antisymmetric(4000, 2), bo.Split(x, y, x, y), 5000)
+    assert risks(run)[-1, 0] == pytest.approx(np.mean((y - fill * y.mean()) ** 2), rel=1e-4)
+
+
+def test_memory_holds_no_n_by_n_or_n_by_m_matrix():
+    network, data = bo.Network.antisymmetric(4000, 7), noisy_sphere(20_000, dim=7)
+    bo.train(network, noisy_sphere(9, dim=7), 1)
+    tracemalloc.start()
+    bo.train(network, data, 300)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < data.n * network.width
+
+
+@pytest.mark.parametrize("width", [2000, None])
+def test_a_diverging_rate_is_refused_with_the_largest_stable_one(width):
+    data = uci_split("abalone", 150)
+
+    def run(rate):
+        if width is None:
+            return bo.train_ntk(data, 60, learning_rate=rate)
+        return bo.train(bo.Network.antisymmetric(width, 7), data, 60, learning_rate=rate)
+
+    with pytest.raises(bo.InputError, match="largest stable") as refusal:
+        run(5.0)
+    named = float(re.search(r"rate is ([\d.]+\d)", str(refusal.value))[1])
+    top = np.linalg.eigvalsh(bo.ntk(data.x_train, data.x_train))[-1] / data.n
+    assert named == pytest.approx(1 / top, rel=0.05)
+    curve = risks(run(named))[:, 0]
+    assert curve[-1] < curve[0]
+
+
+X, Y = np.ones((4, 2)), np.ones(4)
+DATA, NET = bo.Split(X, Y, X, Y), bo.Network.antisymmetric(4, 2)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: bo.Split(X * np.nan, Y, X, Y), r"x_train holds NaN"),
+        (lambda: bo.Split(X, Y, X, [1, 2, np.inf, 4]), r"y_test\[2\]"),
+        (lambda: bo.Split(X, Y[:3], X, Y), "4 rows and y_train has 3"),
+        (lambda: bo.Split(X, Y, X[:, :1], Y), "2 columns and x_test has 1"),
+        (lambda: bo.Split(X, X, X, Y), "y_train must be a non-empty 1-D"),
+        (lambda: bo.Split(X * 1j, Y, X, Y), "real numbers"),
+        (lambda: bo.Split([["a"]], Y, X, Y), "real numbers"),
+        (lambda: bo.Network.antisymmetric(7, 2), "7 is odd"),
+        (lambda: bo.Network.antisymmetric(10**10, 2), "GB of memory"),
+        (lambda: bo.Network(X, Y[:2]), "hidden has 4 rows"),
+        (lambda: NET.predict(np.ones((3, 5))), "dimension 2"),
+        (lambda: bo.train(bo.Network.antisymmetric(4, 3), DATA, 1), "dimension 3"),
+        (lambda: bo.train(NET, DATA, 2.5), "iterations must be a whole"),
+        (lambda: bo.train(NET, DATA, 5, learning_rate=-1), "learning_rate must be a positive"),
+        (lambda: bo.train(NET, DATA, 5, checkpoints=[6]), "past the last iteration"),
+        (lambda: bo.train(NET, DATA, 5, method="jump"), "method must be"),
+        (lambda: bo.train(NET, DATA, 5, device="gpu"), "'gpu' cannot be used"),
+        (lambda: bo.kernel_ridge(DATA, [1, 0]), "gamma must be a positive"),
+        (lambda: bo.kernel_ridge(noisy_sphere(30_000), [1]), "21.6 GB"),
+        (lambda: bo.train_ntk(noisy_sphere(10_001), 1), "limit of 10,000"),
+    ],
+)
+def test_bad_input_is_refused_by_name(call, message):
+    with pytest.raises(bo.InputError, match=message):
+        call()
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
+def test_cuda_without_a_gpu():
+    with pytest.raises(bo.InputError, match="needs a CUDA GPU"):
+        bo.train(NET, DATA, 5, device="cuda")
+
+
+def test_importing_and_asking_for_help_load_nothing_heavy():
+    code = (
+        "import sys, benign_overfitting.cli.main as m; m.build_parser().format_help();"
+        "print(sorted({'numpy', 'pandas', 'numba', 'torch'} & set(sys.modules)))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
