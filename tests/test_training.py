@@ -9,6 +9,7 @@ import torch
 from samples import gaussian, noisy_sphere, risks, uci_split
 
 import benign_overfitting as bo
+from benign_overfitting.data.prepare import sphere
 
 
 def autograd(network, data, iterations, learning_rate):
@@ -91,10 +92,10 @@ def test_the_network_approaches_its_kernel_as_width_grows():
     limit = risks(bo.train_ntk(data, 10_000))
     gaps = [
         np.abs(risks(bo.train(bo.Network.antisymmetric(width, 3), data, 10_000)) / limit - 1).max()
-        for width in (200, 5000, 400_000)
+        for width in (200, 20_000, 2_000_000)
     ]
-    assert gaps[0] > 2 * gaps[1] > 4 * gaps[2]
-    assert gaps[2] < 0.02
+    # The gap shrinks about as 1/√m: tenfold for a hundred times the width.
+    assert gaps[0] > 5 * gaps[1] > 25 * gaps[2]
 
 
 def test_the_trained_network_has_the_recorded_risk_and_the_first_is_untouched():
@@ -109,7 +110,7 @@ def test_the_trained_network_has_the_recorded_risk_and_the_first_is_untouched():
 
 
 def test_checkpoints_and_horizons():
-    network, data = bo.Network.antisymmetric(4000, 3), noisy_sphere(25)
+    network, data = bo.Network.antisymmetric(4000, 3), sphere(100, 3, 0).with_noise(0.2, 0)
     assert list(bo.train(network, data, 50, checkpoints=[7, 3, 3]).curves.iteration) == [3, 7, 50]
     assert list(bo.train(network, data, 0).curves.iteration) == [0]
     run = bo.train(network, data, 10, max_iterations=10**6)

@@ -36,7 +36,7 @@ def whole_number(name: str, value: Any, least: int) -> int:
     """``value`` as an int. ``1e5`` passes; ``2.5``, ``True`` and anything below ``least`` don't."""
     if isinstance(value, bool) or not isinstance(value, Real) or value % 1 != 0 or value < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
-    return math.floor(value)
+    return int(math.floor(value))  # noqa: RUF046
 
 
 def positive_number(name: str, value: Any) -> float:

@@ -107,7 +107,7 @@ class Assumptions:
         return bool(8 / mp.sqrt(self.dim) * self._series(2 * self.time, 1, weights) <= self._slack)
 
     def ridge(self, gamma: float | None = None) -> list[Condition]:
-        """Assumption 1. The demand on n is at ``gamma``, by default the greatest that is allowed."""
+        """Assumption 1. The demand on n is at ``gamma``, by default the greatest allowed."""
         d, eps, delta = self.dim, mp.mpf(self.epsilon), mp.mpf(self.delta)
         fits = mp.sqrt(eps) / (5 * d * (1 - mp.sqrt(eps)))
         approximates = eps / (8 * self._squared_norm)

@@ -52,8 +52,10 @@ def summarise(crossings: pd.DataFrame) -> pd.DataFrame:
 
 def kernel_gaps(table: pd.DataFrame) -> pd.DataFrame:
     """|network / kernel − 1| of the training risk: a row per iteration, a column per width."""
-    risks = table.pivot_table(index="iteration", columns="width", values="train_risk")
-    return (risks.div(risks.pop(np.inf), axis=0) - 1).abs()
+    risks = table.pivot_table(
+        index="iteration", columns="width", values="train_risk"
+    )  # inf is last
+    return (risks.iloc[:, :-1].div(risks.iloc[:, -1], axis=0) - 1).abs()
 
 
 def departures(table: pd.DataFrame, gap: float = 0.1) -> "pd.Series[float]":

@@ -78,6 +78,7 @@ CLAIMS = [
           Basis.EXPERIMENT, "no training errors; a test error below 0.15 on true labels and within "
           "0.05 of chance on shuffled ones", "figure_random_labels", _random_labels),
     Claim("SGD needs a decreasing step or averaging", "Lecture", "a constant step stalls",
-          Basis.EXPERIMENT, "over the last decade the gap halves with either remedy, and not without",
+          Basis.EXPERIMENT, "over the last decade the gap halves with either remedy, and not "
+          "without",
           "figure_sgd", _sgd),
 ]  # fmt: skip

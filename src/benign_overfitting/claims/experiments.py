@@ -111,9 +111,9 @@ def _variant(table: pd.DataFrame, variant: str) -> Outcome:
 def _some_reading(table: pd.DataFrame) -> Outcome:
     runs = table[table["variant"].str.startswith("Reading") & table["n"].isin(PRINTED_CROSSINGS)]
     matches = {
-        str(name).removeprefix("Reading: "): all(_like_paper(run, "iteration") + _like_paper(run, "risk"))
+        str(name).removeprefix("Reading: "): all(all(_like_paper(run, c)) for c in _FACTORS)
         for name, run in runs.groupby("variant")
-    }  # fmt: skip
+    }
     found = [name for name, match in matches.items() if match]
     text = f"{len(found)} of {len(matches)} readings" + (f": {'; '.join(found)}" if found else "")
     return Outcome(text, share([found] if matches else []))
@@ -146,7 +146,8 @@ def _about_curves(data: str, source: str, rule: str) -> Iterator[Claim]:
         ("the excess risk is U-shaped", "a U", "both ends of each curve are 1% above its trough",
          _u_shaped),
         ("the crossing moves right with n", "right",
-         "each step up in n raises the iteration by more than 1%", partial(_curves_move, down=False)),
+         "each step up in n raises the iteration by more than 1%",
+         partial(_curves_move, down=False)),
         ("the crossing moves down with n", "down",
          "each step up in n lowers the risk by more than 1%", partial(_curves_move, right=False)),
     ):  # fmt: skip
@@ -174,7 +175,7 @@ CLAIMS = [
            _noise_delays),
     _claim("Abalone: the crossing moves down and right at every noise level", "Appendix D.8",
            "down and right", _MOVES, "figure6", _curves_move),
-    Claim("Figure 6(b) duplicates Figure 2", "Appendix D.8", "the same figure, at a tenth of the width",
+    Claim("Figure 6(b) duplicates Figure 2", "Appendix D.8", "the same, at a tenth of the width",
           Basis.EXPERIMENT, "the crossings' iterations agree within a factor of 1.25", "figure6",
           _duplicate, also=("figure2",)),
     *_about_curves("Wine", "Appendix D.8", "figure8"),
@@ -193,15 +194,16 @@ CLAIMS = [
     ),
     _claim("Ridge regression: the crossing moves down and right", "Section 3", "down and right",
            f"with 1/γ as the iteration, {_MOVES}", "figure_krr", _curves_move),
-    _claim("Well specified: the trough stays, and its empirical risk rises", "Section 2, scenario 1",
-           "Figure 1(c)", "one model size is best at every n; the excess risk there falls and the "
+    _claim("Well specified: the trough stays, and its empirical risk rises",
+           "Section 2, scenario 1", "Figure 1(c)",
+           "one model size is best at every n; the excess risk there falls and the "
            "empirical risk rises", "figure1", partial(_troughs, regime="linear")),
     _claim("Otherwise the trough moves, and both risks at it fall", "Section 2, scenario 2",
            "Figure 1(b)", _TROUGHS, "figure1", partial(_troughs, regime="network")),
     *(
         _claim(f"{name}: both risks vanish together as n grows", "Definition 1", "tends to zero",
-               "in each dimension, the least max(empirical, excess) / σ² falls by a quarter over the "
-               "last fourfold growth of n", "figure_scaling", partial(_vanishes, model=model))
+               "in each dimension, the least max(empirical, excess) / σ² falls by a quarter over "
+               "the last fourfold growth of n", "figure_scaling", partial(_vanishes, model=model))
         for name, model in (("Infinite-width descent", "descent"), ("Ridge regression", "ridge"))
     ),
 ]  # fmt: skip

@@ -99,13 +99,14 @@ def _out_of_reach(table: pd.DataFrame, model: str, error: str) -> Outcome:
 
 
 def _ridge_at_its_own_n(table: pd.DataFrame) -> Outcome:
-    """K/n has mean eigenvalue 1/2n, so by Jensen ±1 noise leaves a mean risk of (γ/(γ + 1/2n))²."""
+    """K/n has mean eigenvalue 1/2n: by Jensen, ±1 noise leaves a mean risk ≥ (γ/(γ + 1/2n))²."""
     gamma = next(float(c.limit) for c in _CASE.ridge() if c.quantity == "gamma")
     n, needed = _largest_n(table), _needs(_CASE.ridge(gamma), "n")
+    best = _named(table, "by size", "ridge")[n]
     floor, small = ((gamma / (gamma + 0.5 / float(size))) ** 2 for size in (needed, n))
     text = (
-        f"mean training risk ≥ {floor:.6f} at n = {readable(needed)}; at n = {n:,.0f} that floor is "
-        f"{numbers(small)} and the best draw {numbers(_named(table, 'by size', 'ridge')[n])}"
+        f"mean training risk ≥ {floor:.6f} at n = {readable(needed)}; at n = {n:,.0f} that "
+        f"floor is {numbers(small)} and the best draw {numbers(best)}"
     )
     # Labels of ±1 keep the risk below 1, so the promise would cap its mean at ε + δ.
     return Outcome(text, bounded(floor, _CASE.epsilon + _CASE.delta))
@@ -138,7 +139,8 @@ CLAIMS = [
     Claim("x₃ is a top eigenfunction at d = 3", "Appendix D.8", "λ_ε = 1/12", Basis.FORMULA,
           "quadrature peaks at order 1, within 0.01% of 1/12", "figure_spectrum", _top_eigenvalue),
     *(
-        Claim(claim, f"Lemma {name}", bound, Basis.WITHIN, f"{how}no draw passes the bound, at d = 5",
+        Claim(claim, f"Lemma {name}", bound, Basis.WITHIN,
+              f"{how}no draw passes the bound, at d = 5",
               "figure_spectrum", partial(_lemma, name=f"{name}:"))
         for name, claim, bound, how in (
             ("16(i)", "No initial neuron is long", "√(5d + 4 log m)", ""),
@@ -168,8 +170,8 @@ CLAIMS = [
           f"{_SETTING}, labels ±1: the trace's floor on the mean training risk, at the n that "
           "Assumption 1 demands, is at most ε + δ", "figure_bounds", _ridge_at_its_own_n),
     Claim("The infinitely wide network fits the training labels by time T_ε", "Theorem 7",
-          "risk ≤ 0.1", Basis.OUTSIDE, f"{_SETTING}, labels ±1, in the limit of infinite width: some "
-          "draw at the largest n has a risk of at most ε", "figure_bounds",
+          "risk ≤ 0.1", Basis.OUTSIDE, f"{_SETTING}, labels ±1, in the limit of infinite width: "
+          "some draw at the largest n has a risk of at most ε", "figure_bounds",
           partial(_fits_noise, model="flow")),
     Claim("The proofs that the network fits the training labels are sound", "Theorems 7 and 11",
           "by Lemma 17(ii)", Basis.PROOF, "the lemma that they use holds", "figure_spectrum",
@@ -182,6 +184,7 @@ CLAIMS = [
     Claim("The network generalises", "Theorem 10", "excess risk ≤ 0.1", Basis.OUTSIDE, _REACH,
           "figure_bounds", partial(_out_of_reach, model="flow", error="total")),
     Claim("The infinitely wide network overfits benignly", "Theorem 11", "both risks ≤ 0.1",
-          Basis.OUTSIDE, "its empirical half, as for Theorem 7, on samples far smaller than it demands",
+          Basis.OUTSIDE, "its empirical half, as for Theorem 7, on samples far smaller than it "
+          "demands",
           "figure_bounds", partial(_fits_noise, model="flow")),
 ]  # fmt: skip

@@ -1,6 +1,7 @@
 """The command that every Snakemake rule runs."""
 
 import argparse
+import gc
 import json
 from importlib import import_module
 from pathlib import Path
@@ -12,6 +13,8 @@ _FILES = ("inputs", "originals", "code", "outputs")
 
 
 def main() -> None:
+    # Jobs are short and mostly import: collecting garbage meanwhile, or at exit, is waste.
+    gc.set_threshold(500_000)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rule")
     parser.add_argument("step", help="a module in pipeline/steps")
@@ -22,6 +25,7 @@ def main() -> None:
     with reported(f"Error while making {args.outputs[0]}"):
         step = import_module(f"benign_overfitting.pipeline.steps.{args.step}").run
         run_job(step, args.rule, args.params, **{name: getattr(args, name) for name in _FILES})
+    gc.freeze()
 
 
 if __name__ == "__main__":

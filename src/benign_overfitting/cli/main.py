@@ -27,15 +27,15 @@ def _sweep(commands: Any) -> None:
         ("--features", "A,B", "the input columns (default: every column of numbers that varies)"),
         ("--sizes", "N,N", "training sizes (default: all training rows, and three halvings)"),
         ("--test-rows", "N", "rows held out for testing (default: a fifth, at most 5000)"),
-        ("--noise", "S,S", "deviation of the noise added to standardised training targets; several "
-         "give a panel each (default: 0.2)"),
+        ("--noise", "S,S", "deviation of the noise added to standardised training targets; "
+         "several give a panel each (default: 0.2)"),
         ("--seeds", "COUNT", "how many initialisations to train (default: 1)"),
-        ("--seed", "SEED", "seed of the shuffle, the noise and the first initialisation (default: 0)"),
-        ("--model", "network|krr", "gradient descent or kernel ridge regression (default: network)"),
+        ("--seed", "SEED", "seed of the shuffle, noise and first initialisation (default: 0)"),
+        ("--model", "network|krr", "descent or kernel ridge regression (default: network)"),
         ("--width", "M", "the network's width, even, or inf for its kernel (default: 10000)"),
         ("--iterations", "T", "steps of descent (default: 10000, and on to 100000 until the "
          "crossing is confirmed)"),
-        ("--max-iterations", "T", "go on past --iterations, at most to here, until it is confirmed"),
+        ("--max-iterations", "T", "go past --iterations, up to T, until a crossing is confirmed"),
         ("--learning-rate", "RATE", "the step size (default: 0.1, or less if stability needs it)"),
         ("--device", "DEVICE", "cpu, or a torch device such as cuda (default: cpu)"),
         ("--decimal", "MARK", "the file's decimal mark, . or , (default: as its cells show)"),

@@ -19,6 +19,6 @@ def run(**options: Any) -> int:
     crossings = sweep(**options).crossings
     shown = crossings.loc[:, ~crossings.columns.str.startswith("trough")]
     whole = {column: "{:,.0f}".format for column in ("iteration", "inverse_gamma")}
-    print(shown.to_string(index=False, na_rep="-", formatters=whole, float_format="{:.4g}".format))  # type: ignore[arg-type]
+    print(shown.to_string(index=False, na_rep="-", formatters=whole, float_format="{:.4g}".format))
     print(f"Wrote {', '.join(RESULTS)} in {out}")
     return 0

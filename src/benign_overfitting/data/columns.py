@@ -1,6 +1,7 @@
 """From a user's table to features and a target. Nothing is left out without a note."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -114,7 +115,7 @@ def _unusable(text: numbers.Text, numeric: "pd.Series[bool]", name: str) -> str 
 
 
 def _numbers(
-    column: "pd.Series[object]", text: numbers.Text, name: str, mark: numbers.Mark | None
+    column: "pd.Series[Any]", text: numbers.Text, name: str, mark: numbers.Mark | None
 ) -> "pd.Series[float]":
     typed = pd.api.types.is_any_real_numeric_dtype(column)
     values = column.astype(float) if typed else numbers.parse(text, name, mark)
@@ -130,7 +131,7 @@ def _complete(values: pd.DataFrame, names: list[str], drop: bool, notes: list[st
     rows = values.index[missing.any(axis=1)]
     if rows.empty:
         return values
-    column = names[values.columns[np.argmax(missing.loc[rows[0]])]]
+    column = names[int(values.columns[int(np.argmax(missing.loc[rows[0]]))])]
     first = f"the first is row {rows[0]}, in column {column!r}"
     if not drop or len(rows) == len(values):
         raise InputError(

@@ -1,6 +1,6 @@
 """Cells of text as numbers, with a decimal point or a decimal comma."""
 
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ def _pattern(mark: Mark) -> str:
     return rf"[-+]?({whole}([{mark}]\d*)?|[{mark}]\d+)(e[-+]?\d+)?"
 
 
-def tidy(column: "pd.Series[object]") -> Text:
+def tidy(column: "pd.Series[Any]") -> Text:
     """A column as trimmed, lower-case text, in which a missing value is empty."""
     text = column.astype(str).fillna("").str.replace("[\u00a0\u202f\u2009]", " ", regex=True)
     text = text.str.strip().str.lower().str.replace("−", "-").replace(_TRUTH)

@@ -1,6 +1,8 @@
 """Exact kernel methods: descent at infinite width, and kernel ridge regression."""
 
+import copy
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -29,6 +31,13 @@ class Spectrum:
         values, self._vectors = scipy.linalg.eigh(gram, overwrite_a=True, driver="evd")
         self.eigenvalues: Array = np.maximum(values, 0) / data.n
         self._targets = (data.y_train @ self._vectors)[:, None]
+
+    def with_targets(self, y_train: Array) -> "Spectrum":
+        """The same factorisation, for other training targets."""
+        other = copy.copy(self)
+        other.data = replace(self.data, y_train=y_train)
+        other._targets = (y_train @ self._vectors)[:, None]
+        return other
 
     def descent_filter(self, iterations: ArrayLike, learning_rate: float) -> Array:
         """g(λ) = (1 − (1 − 2ηλ)^t) / λ, with a column for each t."""
@@ -71,7 +80,7 @@ def train_ntk(
     checkpoints: Iterable[int] | None = None,
     max_iterations: int | None = None,
 ) -> Run:
-    """Gradient descent on the infinitely wide network, in closed form. Arguments as in ``train``."""
+    """Descent on the infinitely wide network, in closed form. Arguments as in ``train``."""
     schedule = Schedule.of(iterations, max_iterations, checkpoints)
     learning_rate = positive_number("learning_rate", learning_rate)
     return Spectrum(data).descent(schedule, learning_rate)

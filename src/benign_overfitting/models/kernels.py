@@ -194,10 +194,10 @@ def forward(
     hidden: Array, output: Array, spread: Array, rows: Array, columns: Array,
     sums: Array, parts: int, first: int, stride: int,
 ) -> None:  # fmt: skip
-    """Set ``sums[p, i]`` to Σ_j a_j relu(w_j·x_i) over the neurons of part p = first, first + stride…
+    """Set ``sums[p, i]`` to Σ_j a_j relu(w_j·x_i) over part p, for every ``stride``-th part.
 
-    ``hidden`` is (blocks, d, LANES) and ``output`` (blocks, LANES). The samples come twice: ``rows``
-    is (n, d) and ``columns`` (n / LANES, d, LANES). ``spread`` is the data's scale on each axis.
+    ``hidden`` is (blocks, d, LANES) and ``output`` (blocks, LANES). The samples come twice,
+    as ``rows`` (n, d) and ``columns`` (n / LANES, d, LANES). ``spread`` is their scale by axis.
     """
     blocks, dim, _ = hidden.shape
     w, box = _scratch(dim + 1), np.empty((2, dim), np.float32)

@@ -7,14 +7,16 @@ import numpy as np
 from benign_overfitting.models.state import State
 from benign_overfitting.models.steering import Steering
 
-_WIDE_TOLERANCE, _WIDE = 0.003, 150_000
+_WIDE_TOLERANCE, _WIDE, _CHAOTIC = 0.003, 150_000, 1_500
 # A residual below this share of the targets adds less than 1e-5 to a risk.
 _FLOOR = 0.003
+# Leaps are sized for this share of the tolerance, so that few are rejected.
+_AIM = 0.7
 # The share of each miss that joins the drift. Near 1, noise from the kinks builds up.
-_DRIFT_GAIN = 0.3
+_DRIFT_GAIN = 0.5
 # At the wide tolerance, activation patterns may be averaged over this share of the time elapsed.
-_LAG = 0.015
-_LEAST_MEMORY, _MOST_MEMORY = 0.2, 0.9
+_LAG = 0.02
+_LEAST_MEMORY, _MOST_MEMORY = 0.5, 0.9
 _SHORTEST_REST, _LONGEST_REST = 4, 512
 
 # Costs in units of one weight meeting one sample. They are counted, not timed, so that a run
@@ -24,8 +26,12 @@ _PER_GROWTH, _PER_KERNEL_ENTRY, _PER_FACTOR_PRODUCT, _PER_EIGEN_PRODUCT = 3e7, 5
 
 
 def default_tolerance(width: int) -> float:
-    """The miss allowed in a leap. One neuron's fate weighs 1/√m, so narrow networks get less."""
-    return _WIDE_TOLERANCE * min(1, math.sqrt(width / _WIDE))
+    """The miss allowed in a leap.
+
+    One neuron's fate weighs 1/√m, so narrower networks get less. The narrowest get less still:
+    their descent is chaotic, and can swell an early miss many times over.
+    """
+    return _WIDE_TOLERANCE * min(1, math.sqrt(width / _WIDE)) * width / (width + _CHAOTIC)
 
 
 class Leaper:
@@ -67,7 +73,7 @@ class Leaper:
         miss = state.attempt(total, steps, memory if memory > _LEAST_MEMORY else 0) - expected
         allowed = self._tolerance * (np.linalg.norm(state.residual) + self._floor)
         error = float(np.nan_to_num(np.linalg.norm(miss) / allowed, nan=np.inf))
-        resized = steps * min(2, max(0.3, (0.7 / max(error, 1e-9)) ** 0.7))
+        resized = steps * min(2, max(0.3, (_AIM / max(error, 1e-9)) ** 0.7))
         if error <= 1:
             state.accept()
             self._drift += _DRIFT_GAIN * miss / steps

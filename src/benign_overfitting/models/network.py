@@ -61,7 +61,7 @@ class Network:
         import torch
 
         def linear(weight: Array, trains: bool) -> torch.nn.Linear:
-            layer = torch.nn.Linear(*weight.shape[::-1], bias=False, device="meta")
+            layer = torch.nn.Linear(weight.shape[1], len(weight), bias=False, device="meta")
             values = torch.tensor(weight, dtype=torch.get_default_dtype())
             layer.weight = torch.nn.Parameter(values, requires_grad=trains)
             return layer

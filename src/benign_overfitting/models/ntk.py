@@ -35,7 +35,7 @@ def geometric_sum(rates: Array, steps: ArrayLike) -> Array:
     q = np.maximum(rates, 1e-30)
     slow = -np.expm1(k * np.log1p(-np.minimum(q, 0.5)))
     fast = 1 - np.power(1 - q, k, where=q > 0.5, out=np.zeros_like(slow))
-    return np.where(q > 0.5, fast, slow) / q
+    return np.asarray(np.where(q > 0.5, fast, slow) / q)
 
 
 def require_stable(learning_rate: float, top_eigenvalue: float) -> None:

@@ -65,7 +65,7 @@ class NumbaPasses:
         n, rows, columns = samples
         sums = np.empty((self._parts, len(rows)), np.float32)
         self._run(kernels.forward, weights, rows, columns, sums)
-        return sums.sum(axis=0, dtype=np.float64)[:n] / math.sqrt(self._width)
+        return np.asarray(sums.sum(axis=0, dtype=np.float64)[:n] / math.sqrt(self._width))
 
     def update(
         self, weights: Array, samples: tuple[int, Array, Array], push: Array, out: Array

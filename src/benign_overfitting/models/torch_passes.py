@@ -69,11 +69,12 @@ class TorchPasses:
         f = weights.new_zeros(len(samples))
         for neurons, z in self._tiles(weights, samples):
             f += (self._output[neurons] @ z.relu_()).to(f.device)
-        return f.cpu().numpy() / self._root
+        return (f / self._root).cpu().numpy()
 
     @_full_precision()
     def update(self, weights: Tensor, samples: Tensor, push: Array, out: Tensor) -> None:
-        pushed = samples * self._float32(push / self._root)[:, None]
+        # In column order, the thin product below is faster.
+        pushed = (samples.T * self._float32(push / self._root)).contiguous().T
         for neurons, z in self._tiles(weights, samples):
             step = (z.gt_(0) @ pushed).mul_(self._output[neurons, None])
             torch.add(weights[neurons], step.to(out.device), out=out[neurons])

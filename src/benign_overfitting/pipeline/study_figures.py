@@ -27,7 +27,7 @@ _STUDIES: dict[str, tuple[str, Group, str, str]] = {
     "figure_spectrum": (
         "spectrum", "Replication", "The kernel's spectrum, and Lemmas 16 and 17",
         "Eigenvalues by closed form, by quadrature and as printed; the Gram matrix's spectrum; its "
-        "least eigenvalue against Lemma 17(ii); and the other lemmas' quantities over their bounds.",
+        "least eigenvalue against Lemma 17(ii); and other lemmas' quantities over their bounds.",
     ),
     "figure_bounds": (
         "bounds", "Replication", "The theorems' bounds against exact kernel methods",
@@ -86,7 +86,9 @@ def _parts(settings: Settings, study: str, own: dict[str, Any]) -> Iterator[Part
                 study, function, shared | seed | {"sizes": sizes} | more, tables, max(sizes)
             )
 
-        yield part("file_order", own["abalone"]["sizes"], ("abalone",))
+        yield part(
+            "file_order", own["abalone"]["sizes"], ("abalone",), draws=own["abalone"]["draws"]
+        )
         for function, table in (("shuffled", "abalone"), ("repeated_rows", "wine")):
             for draw in range(own[table]["draws"]):
                 yield part(function, own[table]["sizes"], (table,), seed=settings.seed + draw)

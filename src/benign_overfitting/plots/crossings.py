@@ -22,7 +22,7 @@ def draw(table: pd.DataFrame, title: str) -> Figure:
             notes.insert(0, f"{mean} ({row['crossed']} of {len(runs)} runs)")
         axes.plot(runs["iteration"], runs["risk"], ".", color=colour[n], alpha=0.45, markersize=5)
         point = row["iteration"], row["risk"]
-        axes.errorbar(*point, xerr=row["iteration_sd"], color="black", capsize=4, lw=1, zorder=6)
+        axes.errorbar(*point, xerr=row["iteration_sd"], color="black", capsize=4, lw=1, zorder=4)
         axes.plot(*point, color=colour[n], label=f"n = {n:,}: {'; '.join(notes)}", **STAR)
     if table["iteration"].notna().any():
         axes.set_xscale("log")

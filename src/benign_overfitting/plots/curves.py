@@ -31,7 +31,9 @@ def draw(
         exact = synthetic if isinstance(synthetic, bool) else value in synthetic
         draw_risks(panel, part, log_risk=exact)
         if len(groups) > 1:
-            panel.set_title(f"Noise σ = {value}" if by == "noise" else str(value), parse_math=False)
+            panel.set_title(
+                f"Noise σ = {value!s}" if by == "noise" else str(value), parse_math=False
+            )
         if paper_points:
             _mark_paper(panel, part)
         keys = line_keys("Excess risk" if exact else "Excess risk (plus Bayes risk)")

@@ -1,5 +1,6 @@
 """The look that all figures share."""
 
+import textwrap
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -7,6 +8,7 @@ from typing import Any, TypeVar
 import matplotlib as mpl
 import matplotlib.style
 import seaborn as sns
+from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -33,7 +35,7 @@ def theme() -> Iterator[None]:
     settings = {
         **sns.axes_style("ticks"),
         **sns.plotting_context("paper", font_scale=1.1),
-        "axes.prop_cycle": mpl.cycler(color=list(colours(range(len(_HUES))).values())),
+        "axes.prop_cycle": cycler(color=list(colours(range(len(_HUES))).values())),
         "axes.grid": True,
         "axes.spines.right": False,
         "axes.spines.top": False,
@@ -63,7 +65,8 @@ def panels(
 ) -> tuple[Figure, list[Axes]]:
     """A titled figure and its axes, row by row. ``size`` is one panel's, in inches."""
     figure = Figure(figsize=(size[0] * columns, size[1] * rows + 0.3), layout="constrained")
-    figure.suptitle(title, parse_math=False, wrap=True)
+    # matplotlib's own wrapping would read a user's $ as mathematics.
+    figure.suptitle(textwrap.fill(title, int(11 * figure.get_figwidth())), parse_math=False)
     return figure, list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
 
 

@@ -17,7 +17,6 @@ from benign_overfitting.arrays import Array
 from benign_overfitting.data.prepare import sphere
 from benign_overfitting.data.split import Split
 from benign_overfitting.models.infinite import Spectrum, gamma_path
-from benign_overfitting.models.ntk import geometric_sum
 from benign_overfitting.randomness import stream
 
 _CASE = Assumptions(**THEOREM_CASE)
@@ -48,7 +47,7 @@ def _pure_noise(n: int, seed: int) -> Spectrum:
 def _flow_filter(spectrum: Spectrum, times: Array) -> Array:
     """(1 − exp(−2λt)) / λ, as descent with steps too small to tell from the flow."""
     step = 1e-9
-    return 2 * step * geometric_sum(2 * step * spectrum.eigenvalues[:, None], times / step)
+    return spectrum.descent_filter(times / step, learning_rate=step)
 
 
 def _fitting_noise(n: int, seed: int) -> Iterator[pd.DataFrame]:
@@ -81,7 +80,7 @@ def _by_size(sizes: list[int], seeds: range) -> Iterator[pd.DataFrame]:
 
 
 def _harmonics(z: Array) -> Array:
-    return _WEIGHT * np.column_stack([legendre(_DIM, order, z) for order in _ORDERS])
+    return np.asarray(_WEIGHT * np.column_stack([legendre(_DIM, order, z) for order in _ORDERS]))
 
 
 def _decompositions(n: int, seed: int) -> Iterator[pd.DataFrame]:
@@ -90,8 +89,9 @@ def _decompositions(n: int, seed: int) -> Iterator[pd.DataFrame]:
     spectrum = _coin_flips(data, seed)
     eigenvalues = np.array([[ntk_eigenvalue(_DIM, order)] for order in _ORDERS])
     powers = _WEIGHT**2 / np.array([multiplicity(_DIM, order) for order in _ORDERS])
+    shrinkage = _GAMMAS / (eigenvalues + _GAMMAS)
     for panel, x, filters, missing in (
-        ("ridge split", 1 / _GAMMAS, spectrum.ridge_filter(_GAMMAS), _GAMMAS / (eigenvalues + _GAMMAS)),
+        ("ridge split", 1 / _GAMMAS, spectrum.ridge_filter(_GAMMAS), shrinkage),
         ("flow split", _TIMES, _flow_filter(spectrum, _TIMES), np.exp(-2 * eigenvalues * _TIMES)),
     ):  # fmt: skip
         fitted = spectrum.predict(filters, data.x_test)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+from numpy.linalg import norm
 from scipy import optimize, special
 
 from benign_overfitting.analysis.series import series
@@ -38,9 +39,9 @@ def table(iterations: int, seed: int) -> pd.DataFrame:
     path = _descend(lambda w: 0.1 * x.T @ (y - x @ w) / len(x), 50, times)
     shortest = np.linalg.pinv(x) @ y
     # Another exact solution, as far from the shortest as that is from zero.
-    other = shortest + np.linalg.norm(shortest) * np.linalg.svd(x)[2][-1]
+    other = shortest + norm(shortest) * np.linalg.svd(x)[2][-1]
     parts = [
-        series("least squares", name, times, np.linalg.norm(path - end, axis=1) / np.linalg.norm(end))
+        series("least squares", name, times, norm(path - end, axis=1) / norm(end))
         for name, end in (("the minimum-norm solution", shortest), ("another solution", other))
     ]  # fmt: skip
 
@@ -48,7 +49,7 @@ def table(iterations: int, seed: int) -> pd.DataFrame:
     signed = points * np.sign(points[:, :1])
     times = Schedule.of(iterations, None, None).checkpoints[1:]
     path = _descend(lambda w: signed.T @ special.expit(-signed @ w) / len(signed), 5, times)
-    norms, svm = np.linalg.norm(path, axis=1), hard_margin(signed)
-    angles = np.degrees(np.arccos(path @ svm / norms / np.linalg.norm(svm)))
+    norms, svm = norm(path, axis=1), hard_margin(signed)
+    angles = np.degrees(np.arccos(path @ svm / norms / norm(svm)))
     parts += [series("direction", "angle", times, angles), series("norm", "norm", times, norms)]
     return pd.concat(parts)

@@ -41,11 +41,17 @@ def _sound(table: Array, test_rows: int) -> Callable[..., Split]:
 
 
 def file_order(
-    abalone: Array, sizes: list[int], noise: float, learning_rate: float, seed: int
+    abalone: Array, sizes: list[int], noise: float, learning_rate: float, seed: int, draws: int
 ) -> pd.DataFrame:
-    """Figure 2's protocol."""
-    split = partial(_in_file_order, abalone)
-    return _runs("Abalone: file order", split, sizes, noise, learning_rate, seed)
+    """Figure 2's protocol, with new noise for each draw."""
+    rows = []
+    for n in sizes:
+        clean = Spectrum(_in_file_order(abalone, n, seed=seed))
+        for draw in range(seed, seed + draws):
+            noisy = clean.with_targets(clean.data.with_noise(noise, draw).y_train)
+            mark = landmark(noisy.descent(_SCHEDULE, learning_rate).curves)
+            rows.append({"variant": "Abalone: file order", "seed": draw, "n": n} | mark)
+    return pd.DataFrame(rows)
 
 
 def shuffled(

@@ -42,7 +42,7 @@ def _code() -> list[str]:
 
 
 def run_cells(sweep: Prepared, folder: Path | None) -> pd.DataFrame:
-    """All curves. A cell kept in ``folder`` is reused if its data, settings and code are the same."""
+    """All curves. A cell in ``folder`` is reused if its data, settings and code are the same."""
     options = sweep.options
     shared = [sweep.data_hash, options.model_dump(include=_IDENTITY), _code()]
     seeds = range(options.seed, options.seed + options.seeds)

@@ -38,7 +38,7 @@ class Options(Strict):
     features: Annotated[list[Column], Listed, Field(min_length=1)] | None = None
     sizes: Annotated[Values[Whole], Listed] | None = None
     test_rows: Whole | None = None
-    noise: Annotated[Values[Noise], Listed] = [0.2]
+    noise: Annotated[Values[Noise], Listed] = Field(default=[0.2])
     seeds: Count = 1
     seed: Seed = 0
     model: Literal["network", "krr"] = "network"

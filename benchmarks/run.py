@@ -1,0 +1,194 @@
+"""python benchmarks/run.py [SECTION ...]: Markdown tables of ratios from one run. Needs Linux.
+
+Peers are timed for a few steps, and their totals are extrapolated.
+"""
+
+import argparse
+import statistics
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numba
+import numpy as np
+import peers
+import torch
+from measure import best, fresh, problem, seconds, table, watched
+
+import benign_overfitting as bo
+from benign_overfitting.models.leaps import default_tolerance
+from benign_overfitting.models.passes import open_passes
+from benign_overfitting.models.state import State
+from benign_overfitting.plots.style import GUIDE, panels, theme
+
+CELL, ITERATIONS = ("abalone", 3000, 100_000), 100_000
+THREADS = numba.get_num_threads()
+
+
+def our_step(network, data):
+    passes = open_passes(network.hidden, network.output, data.x_train, 10**9, "cpu", "numba")
+    return State(passes, data, 0.1).step
+
+
+def peer_steps(network, data, budget=0.3, **which):
+    """Seconds a step for each peer, which must first show that it takes the same step."""
+    expected = bo.train(network, data, 1, method="step").curves.train_risk.iloc[-1]
+    times = {}
+    for name, make in peers.available(network, data, THREADS, **which).items():
+        torch.set_num_threads(THREADS)
+        step = make(network, data)
+        step()
+        elapsed, risk = seconds(step)
+        np.testing.assert_allclose(risk, expected, rtol=1e-2, err_msg=name)
+        times[name] = elapsed if elapsed > budget else min(elapsed, best(step, budget))
+    return times
+
+
+def cell():
+    """The paper-size cell against every peer."""
+    network, data = problem(*CELL)
+    times = peer_steps(network, data, budget=1.5)
+    fastest, step = min(times.values()), our_step(network, data)
+    ours = best(step, 2)
+    numba.set_num_threads(1)
+    alone = best(our_step(network, data), 2)
+    numba.set_num_threads(THREADS)
+    runs = [fresh(*CELL, ITERATIONS) for _ in range(3)]
+    leap, updates, peak = sorted(runs)[1]
+    rows = [
+        (name, f"{t * 1e3:,.1f}", f"{t * ITERATIONS:,.0f}, extrapolated", f"{fastest / t:.2f}")
+        for name, t in (times | {"our `step`": ours}).items()
+    ]
+    total = f"{leap:.2f}, measured", f"{fastest * ITERATIONS / leap:,.0f}"
+    header = "Method", "ms a step", "Seconds for the cell", "Speed over the fastest peer"
+    table(header, [*rows, ("our `leap`", "", *total)])
+    torch.set_num_threads(THREADS)
+    matrix = np.ones((2048, 2048), np.float32)
+    products = (partial(np.matmul, matrix, matrix), partial(torch.mm, *[torch.tensor(matrix)] * 2))
+    rate = 2 * 2048**3 / min(best(product, 1) for product in products)
+    print(f"\n{THREADS} threads: {alone / ours:.2f} × one. leap: {updates} updates, {peak:.0f} MB.")
+    for name, (net, split) in (
+        ("this cell", (network, data)),
+        ("d = 30", problem(30, 3000, 20_000)),
+    ):
+        dense = 6 * split.n * net.hidden.size / best(our_step(net, split), 1)
+        print(f"Passes, {name}: {dense / 1e9:.0f} GFLOP/s if every pair counts,", end=" ")
+        print(f"{dense / rate:.0%} of the float32 matrix product's {rate / 1e9:.0f}.")
+
+
+def wide():
+    """Corners and middles of the range of d, m and n."""
+    shapes = [
+        (25, 512),
+        (1000, 512),
+        (10_000, 512),
+        (1000, 20_000),
+        (25, 1_000_000),
+        (10_000, 100_000),
+    ]
+
+    def row(dim, n, width):
+        network, data = problem(dim, n, width)
+        peer = min(peer_steps(network, data, budget=0.05, compile=False).values())
+        step = best(our_step(network, data), 0.1)
+        # Runs of about a third of a second: short runs are where a leap's set-up weighs most.
+        iterations = int(np.clip(0.3 / step, 3, 20_000))
+        run = partial(bo.train, network, data, iterations)
+        stepped, leaped = (seconds(partial(run, method=method))[0] for method in ("step", "leap"))
+        return f"{peer / step:.1f} / {leaped / stepped:.2f}"
+
+    print("\nEach entry: the fastest peer's step over ours / leap's time over step's.")
+    header = ["d", *(f"n = {n:,}, m = {width:,}" for n, width in shapes)]
+    table(header, ([dim, *(row(dim, *shape) for shape in shapes)] for dim in (2, 3, 11, 30, 100)))
+
+
+def scale():
+    """Ten times the sample size, on the sphere with d = 7."""
+    results = {n: sorted(fresh(7, n, 10_000, 10_000) for _ in range(3))[1] for n in (3000, 30_000)}
+    rows = [(f"{n:,}", f"{t:.2f}", updates, f"{mb:.0f}") for n, (t, updates, mb) in results.items()]
+    table(("n", "Seconds", "Updates", "Peak MB"), rows)
+
+
+def accuracy():
+    """Error against time, across tolerances, on draws that the defaults were not set on."""
+    cases = {
+        "Abalone, n = 600, m = 10,000": (("abalone", 600, 10_000, 11), 30_000),
+        "Wine, n = 300, m = 2,048": (("wine", 300, 2048, 12), 30_000),
+        "Sphere d = 3, n = 150, m = 50,000": ((3, 150, 50_000, 13), 50_000),
+        "Sphere d = 5, n = 200, m = 512": ((5, 200, 512, 14), 100_000),
+    }
+    rows = []
+    with theme():
+        figure, (axes,) = panels(1, 1, "Leaps against step-by-step descent", (6.6, 4.4))
+        for name, (case, iterations) in cases.items():
+            run = partial(bo.train, *problem(*case), iterations)
+            stepped, truth = seconds(partial(run, method="step"))
+            points = {}
+            for factor in (0.25, 0.5, 1, 2, 4, 8):
+                elapsed, leap = seconds(partial(run, tolerance=factor * default_tolerance(case[2])))
+                errors = (leap.curves - truth.curves).abs() / (0.005 * truth.curves + 1e-5)
+                points[factor] = elapsed / stepped, errors.max(axis=None)
+            (line,) = axes.plot(*zip(*points.values(), strict=True), ".-", label=name)
+            axes.plot(*points[1], "o", color=line.get_color(), markersize=9)
+            rows.append((name, f"{iterations:,}", f"{1 / points[1][0]:.1f}", f"{points[1][1]:.2f}"))
+        axes.axhline(1, label="the promise: 0.5% + 1e-5", **GUIDE)
+        axes.set(xscale="log", yscale="log", ylabel="Worst error over the promise")
+        axes.set(xlabel="Time over step's (large dot: the default tolerance)")
+        figure.legend(loc="outside lower center", ncols=2)
+        figure.savefig(Path(__file__).parents[1] / "docs/error-against-time.png")
+    table(("Case", "Iterations", "Speed over `step`", "Worst error over the promise"), rows)
+
+
+def workflow(folder=None):
+    """Builds from nothing with --cores 8, each on top of the one before, and the command line."""
+    benign = Path(sys.executable).with_name("benign")
+    build = [benign, "figures", "--cores", "8"]
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(folder or scratch)
+
+        def rows():
+            for name, command in {
+                "`paper`": [*build, "paper"],
+                "then `lecture`": [*build, "lecture"],
+                "then the rest of `all`": [*build, "all"],
+                "`figure2` again, from cached cells": [*build, "figure2", "-R", "figure2_table"],
+                "the quick config": [*build, "--quick", "--directory", Path(scratch) / "quick"],
+            }.items():
+                elapsed, peak = watched(command, folder)
+                yield name, f"{elapsed:.0f}", f"{peak:,.0f}"
+
+        table(("Build", "Seconds", "Peak MB, all processes"), rows())
+    helping = best(partial(subprocess.check_output, [benign, "--help"]))
+    importing = best(
+        partial(subprocess.check_call, [sys.executable, "-c", "import benign_overfitting"])
+    )
+    print(f"\n`benign --help`: {helping:.2f} s. `import benign_overfitting`: {importing:.2f} s.")
+
+
+def gpu():
+    """The cell on a GPU, beside eager PyTorch on the same card."""
+    if not torch.cuda.is_available():
+        print("\nNo GPU: untimed.")
+        return
+    network, data = problem(*CELL)
+    eager = best(peers.eager(network, data, "cuda"), 2)
+    runs = [seconds(partial(bo.train, network, data, ITERATIONS, device="cuda")) for _ in range(3)]
+    leap, on_cpu = statistics.median(t for t, _ in runs), bo.train(network, data, ITERATIONS).curves
+    gap = (runs[0][1].curves / on_cpu - 1).abs().max(axis=None)
+    print(
+        f"\n{torch.cuda.get_device_name()}: leap {leap:.2f} s, within {gap:.2%} of the CPU's risks;"
+    )
+    print(f"eager PyTorch {eager * ITERATIONS:,.0f} s, extrapolated.")
+
+
+if __name__ == "__main__":
+    sections = {
+        section.__name__: section for section in (cell, wide, scale, accuracy, workflow, gpu)
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
+    for name in parser.parse_args().sections or sections:
+        print(f"\n## {sections[name].__doc__}", flush=True)
+        sections[name]()
