@@ -16,7 +16,7 @@ SOURCE = "src/benign_overfitting"
 class Project:
     def __init__(self, root):
         self.root = root
-        for folder in ("src", "workflow", "data"):
+        for folder in ("src", "workflow", "profiles", "data"):
             shutil.copytree(ROOT / folder, root / folder)
         for name in ("Snakefile", "environment.yml"):
             shutil.copy(ROOT / name, root)

@@ -67,7 +67,7 @@ def test_resuming_after_a_full_disk_and_a_kill(project, clean):
     assert run.wait() == -signal.SIGKILL
 
     project.snakemake("--unlock")
-    project.snakemake("figure2", "--rerun-incomplete")
+    project.snakemake("figure2")
     assert outputs(project) == outputs(clean)
 
 

@@ -45,7 +45,7 @@ figure8:
   width: 100000
   sizes: [500, 1000, 2000, 3000]
   noise: [0.2]
-  iterations: 20000
+  iterations: 100000
   max_iterations: 2000000
 figure_krr:
   sizes:

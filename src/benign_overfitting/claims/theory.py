@@ -104,8 +104,9 @@ def _ridge_at_its_own_n(table: pd.DataFrame) -> Outcome:
     n, needed = _largest_n(table), _needs(_CASE.ridge(gamma), "n")
     best = _named(table, "by size", "ridge")[n]
     floor, small = ((gamma / (gamma + 0.5 / float(size))) ** 2 for size in (needed, n))
+    shown = np.floor(floor * 1e4) / 1e4
     text = (
-        f"mean training risk ≥ {floor:.6f} at n = {readable(needed)}; at n = {n:,.0f} that "
+        f"mean training risk ≥ {shown} at n = {readable(needed)}; at n = {n:,.0f} that "
         f"floor is {numbers(small)} and the best draw {numbers(best)}"
     )
     # Labels of ±1 keep the risk below 1, so the promise would cap its mean at ε + δ.

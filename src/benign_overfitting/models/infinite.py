@@ -3,11 +3,12 @@
 import copy
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
-import scipy.linalg
 from numpy.typing import ArrayLike
+from scipy.linalg import eigh_tridiagonal, lapack
 
 from benign_overfitting.arrays import Array, finite_array, positive_number
 from benign_overfitting.data.split import Split
@@ -15,7 +16,8 @@ from benign_overfitting.models.limits import require_small
 from benign_overfitting.models.ntk import geometric_sum, ntk, require_stable
 from benign_overfitting.models.run import Run, Schedule
 
-_TILE_ENTRIES = 1 << 20
+_TILE_ENTRIES = 1 << 18
+_BLOCK = 64  # of LAPACK's blocked routines, which sizes their workspace
 
 
 class Spectrum:
@@ -27,16 +29,31 @@ class Spectrum:
     def __init__(self, data: Split, kernel: Callable[[Array, Array], Array] = ntk) -> None:
         require_small(data.n)
         self.data, self._kernel = data, kernel
+        # K = Q T Qᵀ with T tridiagonal, and U = QV. Applying Q to the few vectors that need it,
+        # and never forming U, saves a third of the time.
         gram = kernel(data.x_train, data.x_train).T  # column order lets LAPACK work in place
-        values, self._vectors = scipy.linalg.eigh(gram, overwrite_a=True, driver="evd")
+        gram, diagonal, beside, self._scales, _ = lapack.dsytrd(
+            gram, lower=1, lwork=_BLOCK * data.n, overwrite_a=1
+        )
+        self._reflectors = np.asfortranarray(gram[1:, :-1])
+        del gram
+        values, self._vectors = eigh_tridiagonal(diagonal, beside, lapack_driver="stevd")
         self.eigenvalues: Array = np.maximum(values, 0) / data.n
-        self._targets = (data.y_train @ self._vectors)[:, None]
+        self._targets = self._vectors.T @ self._reflect("T", data.y_train[:, None])
+
+    def _reflect(self, transpose: Literal["N", "T"], columns: Array) -> Array:
+        """Q, or Qᵀ, times ``columns``. Q leaves the first row alone."""
+        if len(columns) == 1:
+            return columns
+        work = _BLOCK * (columns.shape[1] + 2 * _BLOCK)
+        rest = lapack.dormqr("L", transpose, self._reflectors, self._scales, columns[1:], work)[0]
+        return np.vstack([columns[:1], rest])
 
     def with_targets(self, y_train: Array) -> "Spectrum":
         """The same factorisation, for other training targets."""
         other = copy.copy(self)
         other.data = replace(self.data, y_train=y_train)
-        other._targets = (y_train @ self._vectors)[:, None]
+        other._targets = self._vectors.T @ self._reflect("T", y_train[:, None])
         return other
 
     def descent_filter(self, iterations: ArrayLike, learning_rate: float) -> Array:
@@ -51,7 +68,7 @@ class Spectrum:
 
     def predict(self, filters: Array, x: Array) -> Array:
         """Predictions at ``x``, a column for each filter."""
-        alpha = self._vectors @ (filters * self._targets) / self.data.n
+        alpha = self._reflect("N", self._vectors @ (filters * self._targets)) / self.data.n
         tiles = np.array_split(x, -(-len(x) * self.data.n // _TILE_ENTRIES))
         return np.vstack([self._kernel(tile, self.data.x_train) @ alpha for tile in tiles])
 

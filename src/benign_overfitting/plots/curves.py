@@ -26,7 +26,7 @@ def draw(
     rows, columns = -(-len(groups) // _COLUMNS), min(len(groups), _COLUMNS)
     height = 4.2 + 0.1 * table["n"].nunique()
     size = (6.6 if len(groups) < _COLUMNS else 4.4, height if len(groups) < _COLUMNS else 4.8)
-    figure, axes = panels(rows, columns, title, size, sharey=by == "noise")
+    figure, axes = panels(rows, columns, title, size)
     for panel, (value, part) in zip(axes, groups, strict=False):
         exact = synthetic if isinstance(synthetic, bool) else value in synthetic
         draw_risks(panel, part, log_risk=exact)

@@ -12,7 +12,7 @@ def draw(table: pd.DataFrame, title: str) -> Figure:
     figure, (squares, direction, norm) = panels(1, 3, title, (4.0, 3.7))
     draw_lines(
         squares, table, "least squares", title="(a) Least squares, more weights than samples",
-        xlabel=ITERATIONS, ylabel="Relative distance to", ylim=(1e-12, 3),
+        xlabel=ITERATIONS, ylabel="Relative distance to each solution", ylim=(1e-12, 3),
     )  # fmt: skip
     for axes, panel, heading, label in (
         (direction, "direction", "(b) Logistic: the direction", "Angle to the hard-margin SVM (°)"),

@@ -47,10 +47,12 @@ def draw_risks(axes: Axes, table: pd.DataFrame, log_risk: bool) -> None:
     xlabel = "Inverse regularisation 1/γ" if "gamma" in table else ITERATIONS
     axes.set(xscale="log", xlabel=xlabel, ylabel="Risk (mean squared error)")
     # Show the U-curves whole; the tails that race to zero or to infinity may leave the frame.
-    start = table.loc[complexity(table) == complexity(table).min(), ["train_risk", "test_risk"]]
+    risks = table[["train_risk", "test_risk"]]
+    start = risks[complexity(table) == complexity(table).min()]
     if log_risk:
         axes.set_yscale("log")
-        axes.set_ylim(bottom=max(axes.get_ylim()[0], table["test_risk"].min() / 4))
+        floor = max(table["test_risk"].min() / 4, risks.min().min() / 1.5)
+        axes.set_ylim(floor, 1.5 * risks.max().max())
     else:
         low, high = axes.get_ylim()
         axes.set_ylim(max(low, 0), min(high, 1.25 * start.to_numpy().max()))

@@ -18,8 +18,7 @@ def draw(table: pd.DataFrame, title: str) -> Figure:
                 runs, x="n", y="ratio", errorbar=("pi", 100), color=colour, marker="o",
                 label=f"d = {dim}", ax=panel,
             )  # fmt: skip
-        panel.set(title=heading, yscale="log", ylabel="Least max(empirical, excess) / σ²")
-        panel.yaxis.set_major_formatter("{x:g}")
+        panel.set(title=heading, ylim=(0, 0.8), ylabel="Least max(empirical, excess) / σ²")
         size_axis(panel, table["n"])
         legend_below(panel, columns=4)
     return figure

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import matplotlib as mpl
 import matplotlib.style
+import numpy as np
 import seaborn as sns
 from cycler import cycler
 from matplotlib.axes import Axes
@@ -89,5 +90,7 @@ def size_axis(axes: Axes, sizes: Iterable[int], label: str = "Sample size n") ->
     """A logarithmic horizontal axis with a tick at each size."""
     ticks = sorted({int(size) for size in sizes})
     axes.set(xscale="log", xlabel=label)
-    axes.set_xticks(ticks, [f"{tick:,}" for tick in ticks], fontsize=8)
+    gaps = np.diff(np.log(ticks))
+    crowded = len(gaps) > 0 and gaps.min() < gaps.sum() / 8
+    axes.set_xticks(ticks, [f"{tick:,}" for tick in ticks], fontsize=8, rotation=45 * crowded)
     axes.set_xticks([], minor=True)

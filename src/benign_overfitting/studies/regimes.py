@@ -13,7 +13,9 @@ from benign_overfitting.models.network import Network
 from benign_overfitting.randomness import stream
 
 _TRUE_FEATURES, _MOST_FEATURES, _DRAWS = 5, 15, 200
-_UNTIL_INTERPOLATION = 10**11
+_UNTIL_INTERPOLATION = 10**10
+# How many times longer a network may train, to confirm its crossing.
+_PATIENCE = 25
 
 
 def table(
@@ -25,7 +27,9 @@ def table(
     for n in sizes:
         # |x₃| mixes all even orders, so no one model size is the right one.
         data = sphere(n, 3, seed, profile=np.abs).with_noise(noise, seed)
-        finite = train(network, data, iterations, **training).curves
+        finite = train(
+            network, data, iterations, max_iterations=_PATIENCE * iterations, **training
+        ).curves
         exact = train_ntk(
             data, _UNTIL_INTERPOLATION, learning_rate=training["learning_rate"]
         ).curves

@@ -5,4 +5,3 @@ executor: slurm
 jobs: 100
 cores: 256
 latency-wait: 60
-rerun-incomplete: true
