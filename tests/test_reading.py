@@ -82,7 +82,8 @@ def test_any_numbers_survive_any_dialect(tmp_path_factory, numbers, dialect):
         (CLEAN.replace("Sale price", "cost"), "The columns are: 'size', 'age', 'cost'"),
         (CLEAN.replace("age", "sale_price").replace("Sale", "SALE"), "2 columns are named like"),
         (CLEAN.replace("age", "size"), "2 columns are named 'size'"),
-        ("a;Sale price\n1,234;1\n2,345;2\n", "decimal comma or a thousands separator"),
+        ("a;Sale price\n1,234;1\n2,345;2\n", "decimal mark or a thousands separator"),
+        ("a;Sale price\n950;1\n2.345;2\n", "decimal mark or a thousands separator"),
         ("a,Sale price\n12%,1\n15%,2\n", "'12%' is not a number"),
         ("k,a,Sale price\nu,1,2\nv,2,3\nTotal,3,5\n", "row 4 looks like a row of totals"),
         ("a,Sale price\n1,cheap\n2,dear\n", "it holds text"),
@@ -98,7 +99,7 @@ def test_a_fault_is_named(tmp_path, content, message):
 
 
 def test_nothing_is_left_out_without_a_note(tmp_path):
-    content = ",kind,one,x,Sale price\n0,a,1,5,1\n1,b,1,NA,2\n2,c,1,7,3\n"
+    content = ",kind,one,x,Sale price\n0,12.01.2024,1,5,1\n1,13.01.2024,1,NA,2\n2,c,1,7,3\n"
     found = load(tmp_path, content, drop=True)
     assert found.values.tolist() == [[5, 1], [7, 3]]
     assert found.notes == [

@@ -1,6 +1,7 @@
 """The quick workflow, built once, and what each kind of change makes it do."""
 
 import json
+import shutil
 from collections import Counter
 
 import pandas as pd
@@ -79,6 +80,13 @@ def test_forgetting_alone_reruns_nothing(project):
     with project.kept(".snakemake"):
         project.remove(".snakemake")
         assert project.pending("all") == {}
+
+
+def test_moving_the_checkout_reruns_nothing(project, tmp_path):
+    moved = Project(tmp_path)
+    for folder in (".snakemake", "results", "figures"):
+        shutil.copytree(project.root / folder, tmp_path / folder)
+    assert moved.pending("all") == {}
 
 
 def test_a_data_file_reruns_only_its_figures(project):

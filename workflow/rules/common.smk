@@ -18,10 +18,13 @@ except BenignError as error:
     raise WorkflowError(str(error)) from None
 
 ENVIRONMENT = str(BUNDLED / "environment.yml")
+# Kept out of the params: another name for the same interpreter must rerun nothing.
+PYTHON = sys.executable
 # Snakemake sets the BLAS and OpenMP thread counts, but not Numba's.
 RUN = (
-    "NUMBA_NUM_THREADS={threads} {params.job} --inputs {input.cached:q} "
-    "--originals {input.originals:q} --code {input.code:q} --outputs {output:q} 2>&1 | tee {log:q}"
+    "NUMBA_NUM_THREADS={threads} {PYTHON:q} -m benign_overfitting.cli.job {params.job} "
+    "--inputs {input.cached:q} --originals {input.originals:q} --code {input.code:q} "
+    "--outputs {output:q} 2>&1 | tee {log:q}"
 )
 
 
@@ -50,12 +53,11 @@ def files_of(describe):
 
 
 def command_of(describe, rule):
-    """The job's command with all its settings, as one param, so that any change is seen."""
+    """The job's arguments with all its settings, as one param, so that any change is seen."""
 
     def command(wildcards):
         job = describe(PLAN, **wildcards)
-        runner = "benign_overfitting.cli.job"
-        return shlex.join([sys.executable, "-m", runner, rule, job.step, json.dumps(job.params)])
+        return shlex.join([rule, job.step, json.dumps(job.params)])
 
     return command
 

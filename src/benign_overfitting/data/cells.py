@@ -56,7 +56,10 @@ def read_table(path: Path, target: str | None, sheet: str | None) -> pd.DataFram
             return table.set_axis(range(1, len(table) + 1))
         if suffix in _WORKBOOKS:
             return _below_header(_worksheet(path, target, sheet), target)
-        return _below_header(_delimited(path.read_text(encoding="utf-8-sig"), target), target)
+        rows, separator = _delimited(path.read_text(encoding="utf-8-sig"), target)
+        table = _below_header(rows, target)
+        table.attrs["separator"] = separator
+        return table
     except UnicodeDecodeError as error:
         raise InputError(
             f"{path} is not UTF-8 text ({error.reason}): save it as CSV UTF-8"
@@ -73,7 +76,7 @@ def _header_row(rows: list[list[str]], target: str | None) -> int | None:
     return None
 
 
-def _delimited(text: str, target: str | None) -> list[list[str]]:
+def _delimited(text: str, target: str | None) -> tuple[list[list[str]], str]:
     """Split at the separator that shows the target in a header, and then the most even rows."""
 
     def rows(separator: str, limit: int | None) -> list[list[str]]:
@@ -89,7 +92,7 @@ def _delimited(text: str, target: str | None) -> list[list[str]]:
     separator = max("\t;,|", key=fit)
     lines = text.count("\n")
     require_size(lines, text.count(separator) // max(lines, 1))
-    return rows(separator, None)
+    return rows(separator, None), separator
 
 
 def _worksheet(path: Path, target: str | None, sheet: str | None) -> list[list[str]]:

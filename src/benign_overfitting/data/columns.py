@@ -12,7 +12,7 @@ from benign_overfitting.data.cells import plain, require_size
 from benign_overfitting.errors import InputError
 
 # A number dressed up: $5, 12%, (3.0), 4 kg. Such a column is no text to be left out.
-_DRESSED = r"[-+($€£¥<>~'=\" ]*\d[\d., ]*(e[-+]?\d+)?[%$€£¥)\" -]*( [a-zµ°/]{1,4})?"
+_DRESSED = r"[-+($€£¥<>~'=\" ]*\d+([., ]\d{3})*([.,]\d*)?(e[-+]?\d+)?[%$€£¥)\" -]*( [a-zµ°/]{1,4})?"
 _SUMMARY = r"(grand |sub)?(totals?|sum|mean|average):?"
 
 
@@ -61,12 +61,15 @@ def select(
     shown = set(marks.values()) - {None}
     shared = shown.pop() if len(shown) == 1 else None
 
+    # Where semicolons part the cells, a point is as likely to group thousands as a comma is.
+    doubtful = ".," if table.attrs.get("separator") == ";" else ","
+
     columns, notes = {}, []
     for at in fits:
         reason = _unusable(text[at], fits[at]["."] | fits[at][","], names[at])
         if reason is None:
             columns[at] = _numbers(
-                table.iloc[:, at], text[at], names[at], decimal or marks[at] or shared
+                table.iloc[:, at], text[at], names[at], decimal or marks[at] or shared, doubtful
             )
         elif at == goal or chosen is not None:
             raise InputError(f"column {names[at]!r} cannot be used: it {reason}")
@@ -115,10 +118,14 @@ def _unusable(text: numbers.Text, numeric: "pd.Series[bool]", name: str) -> str 
 
 
 def _numbers(
-    column: "pd.Series[Any]", text: numbers.Text, name: str, mark: numbers.Mark | None
+    column: "pd.Series[Any]",
+    text: numbers.Text,
+    name: str,
+    mark: numbers.Mark | None,
+    doubtful: str,
 ) -> "pd.Series[float]":
     typed = pd.api.types.is_any_real_numeric_dtype(column)
-    values = column.astype(float) if typed else numbers.parse(text, name, mark)
+    values = column.astype(float) if typed else numbers.parse(text, name, mark, doubtful)
     if (huge := values[values.abs() > 1e150]).size:
         raise InputError(
             f"row {huge.index[0]}, column {name!r}: {huge.iloc[0]} is infinite or too large"

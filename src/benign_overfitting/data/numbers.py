@@ -38,11 +38,17 @@ def evidence(fits: dict[Mark, "pd.Series[bool]"]) -> Mark | None:
     return max(votes, key=votes.__getitem__) if any(votes.values()) else None
 
 
-def parse(text: Text, name: str, mark: Mark | None) -> "pd.Series[float]":
-    """A column of numbers; missing values become NaN. With no ``mark``, a point is decimal."""
-    if mark is None and (unsure := text[text.str.fullmatch(r"[-+]?\d{1,3},\d{3}")]).size:
+def parse(text: Text, name: str, mark: Mark | None, doubtful: str) -> "pd.Series[float]":
+    """A column of numbers; missing values become NaN.
+
+    With no ``mark``, a ``doubtful`` one before three digits is refused, and a point is decimal.
+    """
+    if (
+        mark is None
+        and (unsure := text[text.str.fullmatch(rf"[-+]?\d{{1,3}}[{doubtful}]\d{{3}}")]).size
+    ):
         raise InputError(
-            f"row {unsure.index[0]}, column {name!r}: {unsure.iloc[0]!r} may have a decimal comma "
+            f"row {unsure.index[0]}, column {name!r}: {unsure.iloc[0]!r} may have a decimal mark "
             "or a thousands separator. Say which with --decimal , or --decimal ."
         )
     mark = mark or "."

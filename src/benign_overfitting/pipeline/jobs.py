@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,14 @@ class Job:
         """The rule's inputs. The source files are among them, so that an edit reruns the job."""
         unused = _NUMBA if _uses_torch(self.params) else _TORCH
         code = source_files(f"pipeline.steps.{self.step}", *self.loads, without=unused)
-        return {"cached": self.cached, "originals": self.originals, "code": list(map(str, code))}
+        originals = map(Path, self.originals)
+        return {"cached": self.cached, "originals": _local(originals), "code": _local(code)}
+
+
+def _local(files: Iterable[Path]) -> list[str]:
+    """Paths from the working folder where they can be, so that moving a checkout reruns nothing."""
+    here = Path.cwd()
+    return [str(path.relative_to(here) if path.is_relative_to(here) else path) for path in files]
 
 
 def _uses_torch(params: dict[str, Any]) -> bool:
