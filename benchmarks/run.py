@@ -4,6 +4,7 @@ Peers are timed for a few steps, and their totals are extrapolated.
 """
 
 import argparse
+import os
 import statistics
 import subprocess
 import sys
@@ -24,6 +25,7 @@ from benign_overfitting.models.state import State
 from benign_overfitting.plots.style import GUIDE, panels, theme
 
 CELL, ITERATIONS = ("abalone", 3000, 100_000), 100_000
+SHAPES = [(25, 512), (1000, 512), (10_000, 512), (1000, 20_000), (25, 1_000_000), (10_000, 100_000)]
 THREADS = numba.get_num_threads()
 
 
@@ -78,16 +80,8 @@ def cell():
         print(f"{dense / rate:.0%} of the float32 matrix product's {rate / 1e9:.0f}.")
 
 
-def wide():
+def wide(dims=(2, 3, 11, 30, 100), shapes=SHAPES):
     """Corners and middles of the range of d, m and n."""
-    shapes = [
-        (25, 512),
-        (1000, 512),
-        (10_000, 512),
-        (1000, 20_000),
-        (25, 1_000_000),
-        (10_000, 100_000),
-    ]
 
     def row(dim, n, width):
         network, data = problem(dim, n, width)
@@ -101,7 +95,18 @@ def wide():
 
     print("\nEach entry: the fastest peer's step over ours / leap's time over step's.")
     header = ["d", *(f"n = {n:,}, m = {width:,}" for n, width in shapes)]
-    table(header, ([dim, *(row(dim, *shape) for shape in shapes)] for dim in (2, 3, 11, 30, 100)))
+    table(header, ([dim, *(row(dim, *shape) for shape in shapes)] for dim in dims))
+
+
+def avx2():
+    """The smaller shapes again, with us and the peers held to AVX2."""
+    limits = {
+        "NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2",
+        "ATEN_CPU_CAPABILITY": "avx2", "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+        "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
+    }  # fmt: skip
+    command = [sys.executable, "-c", "import run; run.wide(shapes=run.SHAPES[:4])"]
+    subprocess.run(command, cwd=Path(__file__).parent, env=os.environ | limits, check=True)
 
 
 def scale():
@@ -185,7 +190,7 @@ def gpu():
 
 if __name__ == "__main__":
     sections = {
-        section.__name__: section for section in (cell, wide, scale, accuracy, workflow, gpu)
+        section.__name__: section for section in (cell, wide, avx2, scale, accuracy, workflow, gpu)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))

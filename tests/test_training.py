@@ -113,7 +113,7 @@ def test_checkpoints_and_horizons():
     network, data = bo.Network.antisymmetric(4000, 3), sphere(100, 3, 0).with_noise(0.2, 0)
     assert list(bo.train(network, data, 50, checkpoints=[7, 3, 3]).curves.iteration) == [3, 7, 50]
     assert list(bo.train(network, data, 0).curves.iteration) == [0]
-    run = bo.train(network, data, 10, max_iterations=10**6)
+    run = bo.train(network, data, 1000, max_iterations=10**6)
     assert run.crossing.status == "crossed"
     assert 3 <= run.curves.iteration.max() / run.crossing.iteration < 7.5
 
