@@ -99,13 +99,14 @@ def wide(dims=(2, 3, 11, 30, 100), shapes=SHAPES):
 
 
 def avx2():
-    """The smaller shapes again, with us and the peers held to AVX2."""
+    """The smaller shapes again, with us and PyTorch held to AVX2."""
     limits = {
         "NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2",
         "ATEN_CPU_CAPABILITY": "avx2", "MKL_ENABLE_INSTRUCTIONS": "AVX2",
-        "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
     }  # fmt: skip
-    command = [sys.executable, "-c", "import run; run.wide(shapes=run.SHAPES[:4])"]
+    # JAX keeps its AVX-512 rate whatever it is told, so it is left out.
+    code = "import sys; sys.modules['jax'] = None; import run; run.wide(shapes=run.SHAPES[:4])"
+    command = [sys.executable, "-c", code]
     subprocess.run(command, cwd=Path(__file__).parent, env=os.environ | limits, check=True)
 
 
@@ -122,7 +123,7 @@ def accuracy():
         "Abalone, n = 600, m = 10,000": (("abalone", 600, 10_000, 11), 30_000),
         "Wine, n = 300, m = 2,048": (("wine", 300, 2048, 12), 30_000),
         "Sphere d = 3, n = 150, m = 50,000": ((3, 150, 50_000, 13), 50_000),
-        "Sphere d = 5, n = 200, m = 512": ((5, 200, 512, 14), 100_000),
+        "Sphere d = 5, n = 200, m = 512": ((5, 200, 512, 14), 50_000),
     }
     rows = []
     with theme():
@@ -131,7 +132,7 @@ def accuracy():
             run = partial(bo.train, *problem(*case), iterations)
             stepped, truth = seconds(partial(run, method="step"))
             points = {}
-            for factor in (0.25, 0.5, 1, 2, 4, 8):
+            for factor in (0.5, 1, 2, 4, 8, 16):
                 elapsed, leap = seconds(partial(run, tolerance=factor * default_tolerance(case[2])))
                 errors = (leap.curves - truth.curves).abs() / (0.005 * truth.curves + 1e-5)
                 points[factor] = elapsed / stepped, errors.max(axis=None)

@@ -34,6 +34,12 @@ MinJobAge=3600
 NodeName=$node NodeAddr=127.0.0.1 CPUs=4 RealMemory=8000
 PartitionName=main Nodes=ALL Default=YES State=UP
 CONF
+# The executor clears SLURM_* before it calls srun, which would lose the path of this config.
+mkdir bin
+printf '#!/bin/sh\nSLURM_CONF=%s exec %s "$@"\n' "$SLURM_CONF" "$(command -v srun)" > bin/srun
+chmod +x bin/srun
+PATH="$work/bin:$PATH"
+
 mungekey --create --keyfile munge.key
 munged --foreground --force --key-file munge.key --socket "$work/munge.socket" \
     --pid-file munge.pid --seed-file munge.seed 2> munged.log &

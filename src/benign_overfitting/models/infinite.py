@@ -37,7 +37,7 @@ class Spectrum:
         )
         self._reflectors = np.asfortranarray(gram[1:, :-1])
         del gram
-        values, self._vectors = eigh_tridiagonal(diagonal, beside, lapack_driver="stevd")
+        values, self._vectors = eigh_tridiagonal(diagonal, beside)
         self.eigenvalues: Array = np.maximum(values, 0) / data.n
         self._targets = self._vectors.T @ self._reflect("T", data.y_train[:, None])
 
