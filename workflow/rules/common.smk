@@ -1,7 +1,7 @@
 import json
+import os
 import shlex
 import sys
-from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
 
@@ -19,10 +19,10 @@ except BenignError as error:
 
 ENVIRONMENT = str(BUNDLED / "environment.yml")
 # Kept out of the params: another name for the same interpreter must rerun nothing.
-PYTHON = sys.executable
+os.environ["BENIGN_PYTHON"] = sys.executable
 # Snakemake sets the BLAS and OpenMP thread counts, but not Numba's.
 RUN = (
-    "NUMBA_NUM_THREADS={threads} {PYTHON:q} -m benign_overfitting.cli.job {params.job} "
+    'NUMBA_NUM_THREADS={threads} "$BENIGN_PYTHON" -m benign_overfitting.cli.job {params.job} '
     "--inputs {input.cached:q} --originals {input.originals:q} --code {input.code:q} "
     "--outputs {output:q} 2>&1 | tee {log:q}"
 )
