@@ -28,6 +28,10 @@ RUN = (
 )
 
 
+envvars:
+    "BENIGN_PYTHON",
+
+
 wildcard_constraints:
     dataset=r"\w+-[0-9a-f]+",
     n=r"\d+",
