@@ -39,7 +39,11 @@ class Spectrum:
         del gram
         values, self._vectors = eigh_tridiagonal(diagonal, beside)
         self.eigenvalues: Array = np.maximum(values, 0) / data.n
-        self._targets = self._vectors.T @ self._reflect("T", data.y_train[:, None])
+        self._targets = self._in_eigenbasis(data.y_train)
+
+    def _in_eigenbasis(self, y: Array) -> Array:
+        """Uᵀy, as a column."""
+        return np.asarray(self._vectors.T @ self._reflect("T", y[:, None]))
 
     def _reflect(self, transpose: Literal["N", "T"], columns: Array) -> Array:
         """Q, or Qᵀ, times ``columns``. Q leaves the first row alone."""
@@ -53,7 +57,7 @@ class Spectrum:
         """The same factorisation, for other training targets."""
         other = copy.copy(self)
         other.data = replace(self.data, y_train=y_train)
-        other._targets = self._vectors.T @ self._reflect("T", y_train[:, None])
+        other._targets = self._in_eigenbasis(y_train)
         return other
 
     def descent_filter(self, iterations: ArrayLike, learning_rate: float) -> Array:

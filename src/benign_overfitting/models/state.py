@@ -32,13 +32,16 @@ class State:
         self.iteration = self.updates = 0
         self._passes, self._weights = passes, passes.weights
         self._train, self._test = passes.samples(data.x_train), passes.samples(data.x_test)
-        self.residual = data.y_train - passes.forward(self._weights, self._train)
+        self.residual = self._residual_of(self._weights)
         self._ceiling = _BLOW_UP * (self.residual @ self.residual + data.n)
         # Leaps need two more sets of weights: the attempt's, and those before the last leap.
         self._trial: Any = None
         self._before: Any = None
         self._attempted: _Leap | None = None
         self._last: _Leap | None = None
+
+    def _residual_of(self, weights: Any) -> Array:
+        return np.asarray(self.data.y_train - self._passes.forward(weights, self._train))
 
     def _update(self, total: Array, out: Any) -> None:
         push = total * (2 * self.learning_rate / self.data.n)
@@ -58,7 +61,7 @@ class State:
         """One iteration of plain gradient descent."""
         self._update(self.residual, self._weights)
         self._last = None
-        self._arrive(self.data.y_train - self._passes.forward(self._weights, self._train), 1)
+        self._arrive(self._residual_of(self._weights), 1)
 
     def attempt(self, total: Array, steps: int, memory: float = 0) -> Array:
         """The residual after one update with the accumulated residual ρ = ``total``.
@@ -75,7 +78,7 @@ class State:
             self._trial += repeat * (self._weights - self._before)
         else:
             self._update(total, self._trial)
-        residual = self.data.y_train - self._passes.forward(self._trial, self._train)
+        residual = self._residual_of(self._trial)
         self._attempted = _Leap(total, steps, residual)
         return self._attempted.residual
 
