@@ -31,7 +31,7 @@ def draw(table: pd.DataFrame, title: str) -> Figure:
             for kind, colour in colours(runs["kind"]).items()
         ]
         marks = [key("crossing", marker="*", markersize=9), key("trough", marker="v", ls=":")]
-        legend_below(risk, [*kinds, *marks], columns=2)
+        legend_below(risk, [*kinds, *marks], columns=2, gap=0.7)
         _shares(status, runs)
     readings = table[table["data"] == "Reading"]
     _readings(axes[3], readings, "iteration", 0)

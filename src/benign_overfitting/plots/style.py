@@ -76,10 +76,12 @@ def key(label: str, color: Any = INK, **style: Any) -> Line2D:
     return Line2D([], [], label=label, color=color, **style)
 
 
-def legend_below(axes: Axes, extra: Iterable[Line2D] = (), columns: int = 1) -> None:
-    """The legend under the axes, where it can hide no curve."""
+def legend_below(
+    axes: Axes, extra: Iterable[Line2D] = (), columns: int = 1, gap: float = 0.5
+) -> None:
+    """The legend ``gap`` inches under the axes, where it can hide no curve."""
     handles = [*axes.get_legend_handles_labels()[0], *extra]
-    below = axes.transAxes + mpl.transforms.ScaledTranslation(0, -0.5, axes.figure.dpi_scale_trans)
+    below = axes.transAxes + mpl.transforms.ScaledTranslation(0, -gap, axes.figure.dpi_scale_trans)
     axes.legend(
         handles=handles, ncols=columns, loc="upper center", bbox_to_anchor=(0.5, 0),
         bbox_transform=below,
