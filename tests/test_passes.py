@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from unittest import mock
 
 import numba
 import numpy as np
@@ -10,21 +11,34 @@ from hypothesis import strategies as st
 from samples import noisy_sphere
 
 import benign_overfitting as bo
+from benign_overfitting.models import numba_passes
 from benign_overfitting.models.passes import open_passes
 
+BUFFER = st.integers(0, 2)
 
-def check(hidden, output, x, push, backend, visits=10**9):
-    """Both passes against their definitions, in float64."""
+
+def check(hidden, output, x, push, backend, visits=10**9, moves=((0, 1, 0), (1, 1, 0))):
+    """The passes against their definitions, in float64. A move is (from, to, repeat)."""
     passes = open_passes(hidden, output, x, visits, "cpu", backend)
-    samples, moved, root = passes.samples(x), passes.copy(passes.weights), np.sqrt(len(output))
-    z = x @ hidden.T
-    expected = np.maximum(z, 0) @ output / root
-    np.testing.assert_allclose(passes.forward(passes.weights, samples), expected, atol=1e-4)
-    passes.update(passes.weights, samples, push, moved)
-    step = output[:, None] * ((z > 0).T @ (push[:, None] * x)) / root
-    # Within float32 of a kink, either side is right.
-    clear = ((np.abs(z) > 1e-5) | (z == 0)).all(axis=0)
-    np.testing.assert_allclose(passes.hidden(moved)[clear], (hidden + step)[clear], atol=1e-4)
+    samples, root = passes.samples(x), np.sqrt(len(output))
+    buffers = [passes.weights, passes.copy(passes.weights), passes.copy(passes.weights)]
+
+    def check_outputs(f, weights):
+        np.testing.assert_allclose(f, np.maximum(x @ weights.T, 0) @ output / root, 1e-4, 3e-4)
+
+    check_outputs(passes.forward(passes.weights, samples), hidden)
+    for source, target, repeat in moves:
+        start, before = (passes.hidden(buffers[k]).copy() for k in (source, source - 1))
+        f = passes.advance(
+            buffers[source], samples, push, buffers[target], repeat, buffers[source - 1]
+        )
+        z, moved = x @ start.T, passes.hidden(buffers[target])
+        step = output[:, None] * ((z > 0).T @ (push[:, None] * x)) / root
+        expected = start + step + repeat * (start - before)
+        # Within float32 of a kink, either side is right.
+        clear = ((np.abs(z) > 1e-6 * (np.abs(x) @ np.abs(start.T) + 10)) | (z == 0)).all(axis=0)
+        np.testing.assert_allclose(moved[clear], expected[clear], atol=1e-4)
+        check_outputs(f, moved)
 
 
 @pytest.mark.parametrize("backend", ["numba", "torch"])
@@ -40,6 +54,28 @@ def test_passes_match_their_definition(backend, n, width, dim, decay, seed):
     x = rng.standard_normal((n, dim)) * decay ** np.arange(dim)
     hidden, output = rng.standard_normal((width, dim)), rng.standard_normal(width)
     check(hidden, output, x, rng.standard_normal(n), backend)
+
+
+@pytest.mark.parametrize("backend", ["numba", "torch"])
+@given(
+    moves=st.lists(st.tuples(BUFFER, BUFFER, st.sampled_from([0, 0.5])), min_size=2, max_size=6),
+    dim=st.sampled_from([2, 12]),
+    words=st.sampled_from([0, 300, 2000, 10**6]),
+)
+def test_no_order_of_moves_meets_a_stale_record(backend, moves, dim, words):
+    """Attempts, rejections and steps in place, with room for none, some or all of the patterns."""
+    rng = np.random.default_rng(0)
+    x, hidden = rng.standard_normal((70, dim)), rng.standard_normal((2500, dim))
+    with mock.patch.object(numba_passes, "_RECORD_WORDS", words):
+        check(hidden, rng.standard_normal(2500), x, rng.standard_normal(70), backend, moves=moves)
+
+
+@pytest.mark.parametrize("dim", [3, 20])
+def test_room_for_records_changes_no_bit(dim, monkeypatch):
+    network, data = bo.Network.antisymmetric(8000, dim), noisy_sphere(150, dim)
+    roomy = bo.train(network, data, 3000)
+    monkeypatch.setattr(numba_passes, "_RECORD_WORDS", 3000)
+    assert np.array_equal(bo.train(network, data, 3000).network.hidden, roomy.network.hidden)
 
 
 @pytest.mark.parametrize("backend", ["numba", "torch"])
@@ -68,7 +104,7 @@ def test_eight_cold_processes_share_one_cache(tmp_path):
         " r.normal(size=(6000, 3));"
         "assert np.allclose(bo.Network(w, a).predict(x), np.maximum(x @ w.T, 0) @ a / 999**0.5,"
         " atol=1e-4);"
-        "print(kernels.LANES, sum(kernels.forward.stats.cache_misses.values()))"
+        "print(kernels.LANES, sum(kernels.sweep.stats.cache_misses.values()))"
     )
     env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_CPU_NAME": "generic"}
     command = [sys.executable, "-c", code]

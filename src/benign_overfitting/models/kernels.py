@@ -1,15 +1,20 @@
-"""The two compiled loops over neurons and samples, and the vector type they are written in.
+"""The compiled loop over neurons and samples, and the vector type it is written in.
 
 Neurons come in blocks of ``LANES`` that point in similar directions. Seen from one sample, most
 blocks are then wholly on or wholly off, which a bounding box proves, and such a block acts as one
 linear map. Only the samples near a block's kinks are visited pair by pair, four at a time so that
-the sums stay in registers. Nothing is approximated and no n × m array exists.
+the sums stay in registers. Nothing is approximated.
+
+Evaluating a block leaves a record of who is on, from which the next update needs no w·x. A record
+is a run of ``LANES``-bit words: for each group of ``LANES`` samples, those for which the block is
+on and those near a kink; then, for each near sample, the neurons that are on.
 
 Everything compiled lives in this one file, because Numba's cache does not notice an edit to a
 callee in another module.
 """
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,25 +33,35 @@ from benign_overfitting.arrays import Array
 _features = numba.config.CPU_FEATURES
 # Four vectors of this length must fit in the registers, with room for their operands.
 LANES = 64 if "+avx512f" in (get_host_cpu_features() if _features is None else _features) else 16
+WORD = np.dtype(f"uint{LANES}")
 
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
-_ZERO = ir.Constant(_VECTOR, None)
+_F32, _F64 = ir.FloatType(), ir.DoubleType()
+_VECTOR = ir.VectorType(_F32, LANES)
+_ZERO = _VECTOR(None)
 _FAST = ("reassoc", "contract", "nsz")
 
 
 class _Lanes(types.Type):
-    """``LANES`` float32 values, which LLVM spreads over the target's vector registers."""
+    """``LANES`` floats, which LLVM spreads over the target's vector registers."""
+
+    def __init__(self, dtype: types.Float) -> None:
+        self.vector = ir.VectorType(_F32 if dtype == types.float32 else _F64, LANES)
+        super().__init__(f"lanes({dtype})")
 
 
-_lanes = _Lanes("lanes")
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
+_single, _double = _Lanes(types.float32), _Lanes(types.float64)
 
 
-def _operation(result: types.Type, emit: Callable[..., Any], arity: int) -> Any:
-    """A Numba function of ``arity`` vectors, whose body ``emit(builder, *vectors)`` writes."""
+def _operation(emit: Callable[..., Any], arity: int, result: types.Type | None = None) -> Any:
+    """A Numba function whose body ``emit(builder, *operands)`` writes.
+
+    By default its result has the type of its last operand.
+    """
 
     def typed(*operands: types.Type) -> Any:
-        return result(*operands), lambda _c, builder, _s, values: emit(builder, *values)
+        signature = (result or operands[-1])(*operands)
+        return signature, lambda _c, builder, _s, values: emit(builder, *values)
 
     # Numba reads an intrinsic's arity from its Python signature.
     return intrinsic(
@@ -65,44 +80,55 @@ def _llvm(builder: Any, name: str, result: Any, *values: Any) -> Any:
 
 
 def _emit_splat(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(_ZERO, value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, _ZERO, ir.VectorType(ir.IntType(32), LANES)(None))
+    empty = ir.VectorType(value.type, LANES)(None)
+    first = builder.insert_element(empty, value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), LANES)(None))
 
 
-def _emit_bits(builder: Any, vector: Any) -> Any:
-    bits = builder.bitcast(builder.fcmp_ordered(">=", vector, _ZERO), ir.IntType(LANES))
+def _emit_bits(relation: str, builder: Any, vector: Any) -> Any:
+    bits = builder.bitcast(builder.fcmp_ordered(relation, vector, _ZERO), ir.IntType(LANES))
     return builder.zext(bits, ir.IntType(64))
 
 
-_F32 = ir.FloatType()
-splat = _operation(_lanes, _emit_splat, 1)
-add = _operation(_lanes, lambda b, x, y: b.fadd(x, y, flags=_FAST), 2)
-sub = _operation(_lanes, lambda b, x, y: b.fsub(x, y, flags=_FAST), 2)
-mul = _operation(_lanes, lambda b, x, y: b.fmul(x, y, flags=_FAST), 2)
-fma = _operation(_lanes, lambda b, x, y, z: _llvm(b, "fmuladd", _VECTOR, x, y, z), 3)
-magnitude = _operation(_lanes, lambda b, x: _llvm(b, "fabs", _VECTOR, x), 1)
-where_positive = _operation(
-    _lanes, lambda b, z, x: b.select(b.fcmp_ordered(">", z, _ZERO), x, _ZERO), 2
-)
-where_nonnegative = _operation(
-    _lanes, lambda b, z, x: b.select(b.fcmp_ordered(">=", z, _ZERO), x, _ZERO), 2
-)
-total = _operation(types.float32, lambda b, x: _llvm(b, "vector.reduce.fadd", _F32, _F32(0), x), 1)
-least = _operation(types.float32, lambda b, x: _llvm(b, "vector.reduce.fmin", _F32, x), 1)
-most = _operation(types.float32, lambda b, x: _llvm(b, "vector.reduce.fmax", _F32, x), 1)
-nonnegative_bits = _operation(types.uint64, _emit_bits, 1)
+def _emit_where(relation: str, builder: Any, condition: Any, vector: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(relation, condition, _ZERO), vector, _ZERO)
+
+
+def _emit_where_set(builder: Any, word: Any, vector: Any) -> Any:
+    return builder.select(builder.bitcast(word, ir.VectorType(ir.IntType(1), LANES)), vector, _ZERO)
+
+
+splat = _operation(_emit_splat, 1, _single)
+narrow = _operation(lambda b, x: b.fptrunc(x, _VECTOR), 1, _single)
+widen = _operation(lambda b, x: b.fpext(x, _double.vector), 1, _double)
+add = _operation(lambda b, x, y: b.fadd(x, y, flags=_FAST), 2)
+sub = _operation(lambda b, x, y: b.fsub(x, y, flags=_FAST), 2)
+mul = _operation(lambda b, x, y: b.fmul(x, y, flags=_FAST), 2)
+div = _operation(lambda b, x, y: b.fdiv(x, y), 2)
+scale = _operation(lambda b, c, x: b.fmul(_emit_splat(b, c), x, flags=_FAST), 2)
+fma = _operation(lambda b, x, y, z: _llvm(b, "fmuladd", _VECTOR, x, y, z), 3)
+magnitude = _operation(lambda b, x: _llvm(b, "fabs", _VECTOR, x), 1)
+where_positive = _operation(partial(_emit_where, ">"), 2)
+where_nonnegative = _operation(partial(_emit_where, ">="), 2)
+where_set = _operation(_emit_where_set, 2)
+positive_bits = _operation(partial(_emit_bits, ">"), 1, types.uint64)
+negative_bits = _operation(partial(_emit_bits, "<"), 1, types.uint64)
+total = _operation(lambda b, x: _llvm(b, "vector.reduce.fadd", _F32, _F32(0), x), 1, types.float32)
+least = _operation(lambda b, x: _llvm(b, "vector.reduce.fmin", _F32, x), 1, types.float32)
+most = _operation(lambda b, x: _llvm(b, "vector.reduce.fmax", _F32, x), 1, types.float32)
 
 
 def _row(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, values[0])
-    start = builder.mul(values[1], values[1].type(LANES))
-    return builder.bitcast(builder.gep(array.data, [start]), _VECTOR.as_pointer())
+    start = builder.gep(array.data, [builder.mul(values[1], values[1].type(LANES))])
+    return builder.bitcast(start, _Lanes(signature.args[0].dtype).vector.as_pointer())
 
 
 @intrinsic
 def load(_: Any, array: Any, row: Any) -> Any:
-    """The ``row``-th run of ``LANES`` values in a contiguous float32 array."""
-    return _lanes(array, types.intp), lambda c, b, s, v: b.load(_row(c, b, s, v), align=4)
+    """The ``row``-th run of ``LANES`` values in a contiguous array."""
+    signature = _Lanes(array.dtype)(array, types.intp)
+    return signature, lambda c, b, s, v: b.load(_row(c, b, s, v), align=4)
 
 
 @intrinsic
@@ -117,6 +143,8 @@ def store(_: Any, array: Any, row: Any, vector: Any) -> Any:
 
 _inline = numba.njit(forceinline=True, fastmath=set(_FAST), error_model="numpy", _nrt=False)
 _kernel = numba.njit(cache=True, nogil=True, fastmath=set(_FAST), error_model="numpy")
+# An unsigned index spares Numba's test for a negative one.
+_at = np.uintp
 
 
 @numba.njit
@@ -128,161 +156,176 @@ def _scratch(rows: int) -> Array:
 
 
 @_inline
-def _open_block(hidden: Array, block: int, spread: Array, w: Array, box: Array) -> None:
-    """Round a block's weights into ``w``, and bound their directions by ``box[0] ± box[1]``."""
-    dim = len(spread)
-    for k in range(dim):
-        for j in range(LANES):
-            w[k, j] = hidden[block, k, j]
+def _bound(w: Array, a: Any, spread: Array, box: Array) -> None:
+    """Bound a block's directions by ``box[0] ± box[1]``. ``box[2]`` is its map when all is on."""
     length = splat(np.float32(1e-30))
-    for k in range(dim):
+    for k in range(len(w)):
         length = fma(magnitude(load(w, k)), splat(spread[k]), length)
-    store(w, dim, length)
-    for j in range(LANES):
-        w[dim, j] = np.float32(1) / w[dim, j]
-    for k in range(dim):
-        direction = mul(load(w, k), load(w, dim))
+    inverse = div(splat(np.float32(1)), length)
+    for k in range(len(w)):
+        direction = mul(load(w, k), inverse)
         low, high = least(direction), most(direction)
         # The slack covers rounding: a neuron exactly on a kink is always visited.
         box[0, k], box[1, k] = (high + low) / 2, (high - low) / 2 + 1e-5 * max(high, -low)
+        box[2, k] = total(mul(a, load(w, k)))
 
 
 @_inline
-def _classify(columns: Array, group: int, box: Array, near: Array, count: int) -> tuple[Any, int]:
-    """Test ``LANES`` samples against a block, appending those near its kinks to ``near``.
+def _list_near(record: Array, groups: int, near: Array) -> int:
+    """Fill ``near`` with the samples that a record puts near a kink, and count them.
 
-    Returns a vector that is positive where the whole block is on, and the new length of ``near``.
+    Its last entry names a row of zeros, which completes the final group of four.
     """
-    dim = box.shape[1]
-    centre = reach = splat(np.float32(0))
-    for k in range(dim):
-        x = load(columns, group * dim + k)
-        centre = fma(x, splat(box[0, k]), centre)
-        reach = fma(magnitude(x), splat(box[1, k]), reach)
-    # One comparison decides both "near" and "on", so a tie cannot fall between them.
-    margin = sub(magnitude(centre), reach)
-    bits = ~nonnegative_bits(margin) & np.uint64(2**LANES - 1)
-    while bits:
-        near[np.uintp(count)] = group * LANES + np.intp(trailing_zeros(bits))
-        count += 1
-        bits &= bits - np.uint64(1)
-    return where_nonnegative(margin, centre), count
-
-
-@_inline
-def _preactivations(w: Array, rows: Array, i: Any) -> tuple[Any, Any, Any, Any]:
-    """w·x for one block and the four samples ``i``."""
-    z0 = z1 = z2 = z3 = splat(np.float32(0))
-    for k in range(rows.shape[1]):
-        weight = load(w, k)
-        z0 = fma(weight, splat(rows[i[0], k]), z0)
-        z1 = fma(weight, splat(rows[i[1], k]), z1)
-        z2 = fma(weight, splat(rows[i[2], k]), z2)
-        z3 = fma(weight, splat(rows[i[3], k]), z3)
-    return z0, z1, z2, z3
-
-
-@_inline
-def _pad(near: Array, count: int, rows: Array) -> None:
-    """Fill the last group of four with the final row, which is all zeros."""
+    count = 0
+    for group in range(groups):
+        bits = np.uint64(record[_at(2 * group + 1)])
+        while bits:
+            near[_at(count)] = group * LANES + np.intp(trailing_zeros(bits))
+            count += 1
+            bits &= bits - np.uint64(1)
     for extra in range(3):
-        near[count + extra] = len(rows) - 1
+        near[_at(count + extra)] = near[-1]
+    return count
+
+
+@_inline
+def _evaluate(
+    w: Array, a: Any, spread: Array, rows: Array, columns: Array, box: Array, near: Array,
+    f: Array, record: Array,
+) -> int:  # fmt: skip
+    """Add Σ_j a_j relu(w_j·x_i) over one block to ``f``. Returns the length of its ``record``."""
+    dim, groups, count = len(w), len(columns), len(near) - 4
+    if groups:
+        _bound(w, a, spread, box)
+        for group in range(groups):
+            centre = reach = value = splat(np.float32(0))
+            for k in range(dim):
+                x = load(columns, group * dim + k)
+                centre = fma(x, splat(box[0, k]), centre)
+                reach = fma(magnitude(x), splat(box[1, k]), reach)
+                value = fma(x, splat(box[2, k]), value)
+            # One difference decides both "near" and "on", so a tie cannot fall between them.
+            margin = sub(magnitude(centre), reach)
+            on = where_nonnegative(margin, centre)
+            store(f, group, add(load(f, group), where_positive(on, value)))
+            record[_at(2 * group)] = positive_bits(on)
+            record[_at(2 * group + 1)] = negative_bits(margin)
+        count = _list_near(record, groups, near)
+    for s in range(0, count, 4):
+        i = near[_at(s)], near[_at(s + 1)], near[_at(s + 2)], near[_at(s + 3)]
+        z0 = z1 = z2 = z3 = splat(np.float32(0))
+        for k in range(dim):
+            weight = load(w, k)
+            z0 = fma(weight, splat(rows[i[0], k]), z0)
+            z1 = fma(weight, splat(rows[i[1], k]), z1)
+            z2 = fma(weight, splat(rows[i[2], k]), z2)
+            z3 = fma(weight, splat(rows[i[3], k]), z3)
+        word = 2 * groups + s
+        f[i[0]] += _fire(z0, a, record, word)
+        f[i[1]] += _fire(z1, a, record, word + 1)
+        f[i[2]] += _fire(z2, a, record, word + 2)
+        f[i[3]] += _fire(z3, a, record, word + 3)
+    return 2 * groups + count
+
+
+@_inline
+def _fire(z: Any, a: Any, record: Array, word: int) -> Any:
+    record[_at(word)] = positive_bits(z)
+    return total(mul(a, where_positive(z, z)))
+
+
+@_inline
+def _pull(
+    record: Array, push: Array, rows: Array, columns: Array, near: Array, gradient: Array
+) -> int:
+    """Set ``gradient`` to Σ_i 1{w_j·x_i > 0} push_i x_i. Returns the length of the ``record``."""
+    dim, groups, count = len(gradient), len(columns), len(near) - 4
+    for k in range(dim):
+        store(gradient, k, splat(np.float32(0)))
+    if groups:
+        for group in range(groups):
+            p = where_set(record[_at(2 * group)], load(push, group))
+            for k in range(dim):
+                store(gradient, k, fma(p, load(columns, group * dim + k), load(gradient, k)))
+        for k in range(dim):
+            store(gradient, k, splat(total(load(gradient, k))))
+        count = _list_near(record, groups, near)
+    for s in range(0, count, 4):
+        i = near[_at(s)], near[_at(s + 1)], near[_at(s + 2)], near[_at(s + 3)]
+        word = 2 * groups + s
+        p0 = where_set(record[_at(word)], splat(push[i[0]]))
+        p1 = where_set(record[_at(word + 1)], splat(push[i[1]]))
+        p2 = where_set(record[_at(word + 2)], splat(push[i[2]]))
+        p3 = where_set(record[_at(word + 3)], splat(push[i[3]]))
+        for k in range(dim):
+            g = fma(p0, splat(rows[i[0], k]), load(gradient, k))
+            g = fma(p1, splat(rows[i[1], k]), g)
+            g = fma(p2, splat(rows[i[2], k]), g)
+            store(gradient, k, fma(p3, splat(rows[i[3], k]), g))
+    return 2 * groups + count
 
 
 @_kernel
-def forward(
-    hidden: Array, output: Array, spread: Array, rows: Array, columns: Array,
-    sums: Array, parts: int, first: int, stride: int,
+def sweep(
+    hidden: Array, output: Array, spread: Array, n: int, rows: Array, columns: Array,
+    push: Array, repeat: float, before: Array, moved: Array,
+    old: Array, old_room: int, new: Array, new_room: int,
+    sums: Array, first: int, stride: int,
 ) -> None:  # fmt: skip
-    """Set ``sums[p, i]`` to Σ_j a_j relu(w_j·x_i) over part p, for every ``stride``-th part.
+    """Move the weights, unless ``push`` is empty, and evaluate them: every ``stride``-th part.
 
-    ``hidden`` is (blocks, d, LANES) and ``output`` (blocks, LANES). The samples come twice,
-    as ``rows`` (n, d) and ``columns`` (n / LANES, d, LANES). ``spread`` is their scale by axis.
+    Args:
+        hidden: The weights, (blocks, d, LANES), with ``output`` (blocks, LANES).
+        spread: The samples' scale by axis.
+        rows: The ``n`` samples and at least one row of zeros.
+        columns: The same as (groups, d, LANES). With no groups, every pair is visited.
+        moved: Receives w_j + a_j Σ_i 1{w_j·x_i > 0} push_i x_i + repeat (w_j − before_j).
+            It may be ``hidden`` itself.
+        old: For each part, the records of ``hidden`` that start within ``old_room`` words, and
+            then space for one more. A block beyond them is evaluated again, into that space.
+        new: Receives the same for the weights that are evaluated, within ``new_room``.
+        sums: ``sums[p, i]`` receives Σ_j a_j relu(w_j·x_i) over part p.
     """
-    blocks, dim, _ = hidden.shape
-    w, box = _scratch(dim + 1), np.empty((2, dim), np.float32)
-    linear, near = np.empty(dim, np.float32), np.empty(len(rows) + 3, np.uint32)
-    vectors = _scratch(len(columns))
-    f = vectors.ravel()
+    (blocks, dim, _), parts = hidden.shape, len(sums)
+    w, gradient, box = _scratch(dim), _scratch(dim), np.empty((3, dim), np.float32)
+    f, ignored = _scratch(len(rows) // LANES).ravel(), _scratch(len(rows) // LANES).ravel()
+    near = np.minimum(np.arange(n + 4), n).astype(np.uint32)
     for part in range(first, parts, stride):
         f[:] = 0
+        read = written = 0
         for block in range(part * blocks // parts, (part + 1) * blocks // parts):
-            _open_block(hidden, block, spread, w, box)
-            a = load(output, block)
-            for k in range(dim):
-                linear[k] = total(mul(a, load(w, k)))
-            count = 0
-            for group in range(len(columns)):
-                on, count = _classify(columns, group, box, near, count)
-                value = splat(np.float32(0))
+            a, start = load(output, block), block * dim
+            if not len(push) or read >= old_room:
                 for k in range(dim):
-                    value = fma(load(columns, group * dim + k), splat(linear[k]), value)
-                store(f, group, add(load(f, group), where_positive(on, value)))
-            _pad(near, count, rows)
-            for s in range(0, count, 4):
-                i = near[s], near[s + 1], near[s + 2], near[s + 3]
-                z0, z1, z2, z3 = _preactivations(w, rows, i)
-                f[i[0]] += total(mul(a, where_positive(z0, z0)))
-                f[i[1]] += total(mul(a, where_positive(z1, z1)))
-                f[i[2]] += total(mul(a, where_positive(z2, z2)))
-                f[i[3]] += total(mul(a, where_positive(z3, z3)))
-        for sample in range(len(f)):
+                    store(w, k, narrow(load(hidden, start + k)))
+            if len(push):
+                record = old[part, read:]
+                if read >= old_room:
+                    _evaluate(w, a, spread, rows, columns, box, near, ignored, record)
+                length = _pull(record, push, rows, columns, near, gradient)
+                read += length if read < old_room else 0
+                for k in range(dim):
+                    weight = load(hidden, start + k)
+                    if repeat:
+                        weight = add(weight, scale(repeat, sub(weight, load(before, start + k))))
+                    weight = add(weight, widen(mul(a, load(gradient, k))))
+                    store(moved, start + k, weight)
+                    store(w, k, narrow(weight))
+            length = _evaluate(w, a, spread, rows, columns, box, near, f, new[part, written:])
+            written += length if written < new_room else 0
+        for sample in range(n):
             sums[part, sample] = f[sample]
 
 
-@_kernel
-def update(
-    hidden: Array, output: Array, spread: Array, rows: Array, columns: Array,
-    push: Array, moved: Array, parts: int, first: int, stride: int,
-) -> None:  # fmt: skip
-    """Set ``moved`` to w_j + a_j Σ_i 1{w_j·x_i > 0} push_i x_i. It may be ``hidden`` itself.
-
-    The other arguments are those of :func:`forward`.
-    """
-    blocks, dim, _ = hidden.shape
-    w, box = _scratch(dim + 1), np.empty((2, dim), np.float32)
-    gradient, near = _scratch(dim), np.empty(len(rows) + 3, np.uint32)
-    for part in range(first, parts, stride):
-        for block in range(part * blocks // parts, (part + 1) * blocks // parts):
-            _open_block(hidden, block, spread, w, box)
-            for k in range(dim):
-                store(gradient, k, splat(np.float32(0)))
-            count = 0
-            for group in range(len(columns)):
-                on, count = _classify(columns, group, box, near, count)
-                p = where_positive(on, load(push, group))
-                for k in range(dim):
-                    store(gradient, k, fma(p, load(columns, group * dim + k), load(gradient, k)))
-            for k in range(dim):
-                store(gradient, k, splat(total(load(gradient, k))))
-            _pad(near, count, rows)
-            for s in range(0, count, 4):
-                i = near[s], near[s + 1], near[s + 2], near[s + 3]
-                z0, z1, z2, z3 = _preactivations(w, rows, i)
-                p0 = where_positive(z0, splat(push[i[0]]))
-                p1 = where_positive(z1, splat(push[i[1]]))
-                p2 = where_positive(z2, splat(push[i[2]]))
-                p3 = where_positive(z3, splat(push[i[3]]))
-                for k in range(dim):
-                    g = fma(p0, splat(rows[i[0], k]), load(gradient, k))
-                    g = fma(p1, splat(rows[i[1], k]), g)
-                    g = fma(p2, splat(rows[i[2], k]), g)
-                    store(gradient, k, fma(p3, splat(rows[i[3], k]), g))
-            for k in range(dim):
-                store(gradient, k, mul(load(output, block), load(gradient, k)))
-                for j in range(LANES):
-                    moved[block, k, j] = hidden[block, k, j] + gradient[k, j]
-
-
 def _compile() -> None:
-    """Load or compile both kernels, one process at a time: racing writers corrupt the cache."""
-    f32, f64, i64 = types.float32, types.float64, types.int64
-    shared = (f64[:, :, ::1], f32[:, ::1], f32[::1], f32[:, ::1], f32[:, :, ::1])
-    with FileLock(Path(forward.stats.cache_path) / "kernels.lock"):
-        forward.compile((*shared, f32[:, ::1], i64, i64, i64))
-        update.compile((*shared, f32[::1], f64[:, :, ::1], i64, i64, i64))
-    forward.disable_compile()
-    update.disable_compile()
+    """Load or compile the kernel, one process at a time: racing writers corrupt the cache."""
+    f32, i64 = types.float32, types.int64
+    weights, records = types.float64[:, :, ::1], numba.from_dtype(WORD)[:, ::1]
+    network, samples = (weights, f32[:, ::1], f32[::1]), (i64, f32[:, ::1], f32[:, :, ::1])
+    move, memory = (f32[::1], types.float64, weights, weights), (records, i64, records, i64)
+    with FileLock(Path(sweep.stats.cache_path) / "kernels.lock"):
+        sweep.compile((*network, *samples, *move, *memory, f32[:, ::1], i64, i64))
+    sweep.disable_compile()
 
 
 _compile()

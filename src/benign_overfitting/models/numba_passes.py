@@ -1,25 +1,44 @@
-"""The network's two passes on the CPU: lays the arrays out for the kernels and threads them."""
+"""The network's two passes on the CPU: lays the arrays out for the kernel and threads it."""
 
 import math
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 
 from benign_overfitting.arrays import Array
-from benign_overfitting.models import kernels
-from benign_overfitting.models.kernels import LANES
+from benign_overfitting.models.kernels import LANES, WORD, sweep
 
 # Sums are formed in parts fixed by the width alone, so the thread count never changes a result.
 _MOST_PARTS = 64
 # Below this many multiplications in a pass, waking a thread costs more than it saves.
-_WORK_PER_THREAD = 4_000_000
+_WORK_PER_THREAD = 2_000_000
+# The memory for one record of who is on, a bit a pair. Pairs past it are computed twice.
+_RECORD_WORDS = 48_000_000 // WORD.itemsize
 # Sorting a neuron costs about as much as this many visits of it to a sample.
 _SORT_COST = 5_000
+# Boxes cost more than they save once this share of the samples is near a block's kinks.
+_MOST_NEAR = 0.7
 # Over a long run a typical neuron turns by about this angle times 1/√m.
 _TURN = 5
+
+
+@dataclass
+class _Records:
+    """Which neurons are on for each sample, and the buffer of weights that this is true ``of``."""
+
+    words: Array
+    of: Array | None = None
+
+
+class _Samples(NamedTuple):
+    n: int
+    rows: Array
+    columns: Array
+    longest: int  # words in a block's record, at most
+    records: list[_Records]
 
 
 class NumbaPasses:
@@ -31,14 +50,14 @@ class NumbaPasses:
 
     def __init__(self, hidden: Array, output: Array, x: Array, visits: int) -> None:
         self._width, dim = hidden.shape
+        self._root = math.sqrt(self._width)
         self._axes: Array | None = None
         self._order = np.arange(self._width)
         self._spread = np.ones(dim, np.float32)
         if visits > _SORT_COST:
             _, singular, axes = np.linalg.svd(x, full_matrices=len(x) < dim)
             spread = np.pad(singular, (0, dim - len(singular))) / (singular[0] or 1)
-            # Sorting helps only if it can halve the blocks along each axis that matters.
-            if 0 < spread.sum() < math.log2(self._width / LANES):
+            if spread.any() and _near_share(spread, self._width) < _MOST_NEAR:
                 self._axes, self._spread = axes.T, spread.astype(np.float32)
                 hidden = hidden @ self._axes
                 self._order = _by_direction(hidden * spread, output)
@@ -51,29 +70,37 @@ class NumbaPasses:
         self._threads = numba.get_num_threads()
         self._pool = ThreadPoolExecutor(max(1, self._threads - 1))
 
-    def samples(self, x: Array) -> tuple[int, Array, Array]:
-        # At least one row of zeros follows the samples: the kernels pad with it.
+    def samples(self, x: Array) -> _Samples:
+        # At least one row of zeros follows the samples: the kernel pads with it.
         turned = x if self._axes is None else x @ self._axes
         rows = np.pad(turned, ((0, LANES - len(x) % LANES), (0, 0))).astype(np.float32)
-        return (
-            len(x),
-            rows,
-            _aligned(rows.reshape(-1, LANES, x.shape[1]).swapaxes(1, 2), np.float32),
-        )
+        # Boxes around unsorted neurons prove nothing, so no group is tested against them.
+        groups = rows.reshape(-1, LANES, x.shape[1])[: 0 if self._axes is None else None]
+        columns = _aligned(groups.swapaxes(1, 2), np.float32)
+        longest = 2 * len(columns) + len(x) + 3
+        return _Samples(len(x), rows, columns, longest, [])
 
-    def forward(self, weights: Array, samples: tuple[int, Array, Array]) -> Array:
-        n, rows, columns = samples
-        sums = np.empty((self._parts, len(rows)), np.float32)
-        self._run(kernels.forward, weights, rows, columns, sums)
-        return np.asarray(sums.sum(axis=0, dtype=np.float64)[:n] / math.sqrt(self._width))
+    def forward(self, weights: Array, samples: _Samples) -> Array:
+        still = np.empty(0, np.float32), 0.0, weights, weights
+        unkept = np.empty((self._parts, samples.longest), WORD), 0
+        return self._sweep(weights, samples, *still, *unkept, *unkept)
 
-    def update(
-        self, weights: Array, samples: tuple[int, Array, Array], push: Array, out: Array
-    ) -> None:
-        n, rows, columns = samples
-        padded = np.zeros(len(rows), np.float32)
-        padded[:n] = push / math.sqrt(self._width)
-        self._run(kernels.update, weights, rows, columns, padded, out)
+    def advance(
+        self, weights: Array, samples: _Samples, push: Array, out: Array,
+        repeat: float = 0, before: Array | None = None,
+    ) -> Array:  # fmt: skip
+        padded = np.zeros(len(samples.rows), np.float32)
+        np.divide(push, self._root, out=padded[: samples.n])
+        move = padded, float(repeat), weights if before is None else before, out
+
+        room = min(_RECORD_WORDS, len(self._output) * samples.longest) // self._parts
+        if not samples.records:
+            both = np.empty((2, self._parts, room + 2 * samples.longest), WORD)
+            samples.records.extend(map(_Records, both))
+        old, new = samples.records[:: 1 if samples.records[0].of is weights else -1]
+        known = old.of is weights
+        old.of, new.of = weights if known and out is not weights else None, out
+        return self._sweep(weights, samples, *move, old.words, room * known, new.words, room)
 
     def copy(self, weights: Array) -> Array:
         return _aligned(weights, np.float64)
@@ -86,14 +113,16 @@ class NumbaPasses:
         hidden[self._order] = ordered @ self._axes.T
         return hidden
 
-    def _run(self, kernel: Callable[..., None], weights: Array, rows: Array, *rest: Any) -> None:
-        work = weights.size * len(rows)
+    def _sweep(self, weights: Array, samples: _Samples, *rest: Any) -> Array:
+        sums = np.empty((self._parts, samples.n), np.float32)
+        arguments = (weights, self._output, self._spread, *samples[:3], *rest, sums)
+        work = weights.size * len(samples.rows)
         threads = max(1, min(self._threads, self._parts, work // _WORK_PER_THREAD))
-        arguments = (weights, self._output, self._spread, rows, *rest, self._parts)
-        others = [self._pool.submit(kernel, *arguments, t, threads) for t in range(1, threads)]
-        kernel(*arguments, 0, threads)
+        others = [self._pool.submit(sweep, *arguments, t, threads) for t in range(1, threads)]
+        sweep(*arguments, 0, threads)
         for other in others:
             other.result()
+        return np.asarray(sums.sum(axis=0, dtype=np.float64) / self._root)
 
 
 def _aligned(values: Array, dtype: type[np.floating[Any]]) -> Array:
@@ -104,6 +133,14 @@ def _aligned(values: Array, dtype: type[np.floating[Any]]) -> Array:
     array = spare[start : start + values.size].reshape(values.shape)
     array[...] = values
     return array
+
+
+def _near_share(spread: Array, width: int) -> float:
+    """Roughly the share of the samples that would be near the kinks of a block, once sorted."""
+    sides = spread.copy()
+    for _ in range((width // LANES).bit_length() - 1):
+        sides[sides.argmax()] /= 2
+    return float(sides.sum() / np.linalg.norm(spread))
 
 
 def _by_direction(hidden: Array, output: Array) -> Array:

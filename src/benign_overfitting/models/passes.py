@@ -20,8 +20,16 @@ class Passes(Protocol):
     def forward(self, weights: Any, samples: Any) -> Array:
         """f(x_i) = Σ_j a_j relu(w_j·x_i) / √m."""
 
-    def update(self, weights: Any, samples: Any, push: Array, out: Any) -> None:
-        """out_j = w_j + a_j / √m · Σ_i 1{w_j·x_i > 0} push_i x_i. ``out`` may be ``weights``."""
+    def advance(
+        self, weights: Any, samples: Any, push: Array, out: Any,
+        repeat: float = 0, before: Any = None,
+    ) -> Array:  # fmt: skip
+        """Move the weights into ``out``, which may be ``weights``, and return f there.
+
+        out_j = w_j + a_j / √m · Σ_i 1{w_j·x_i > 0} push_i x_i + repeat · (w_j − before_j).
+        Activation patterns may be remembered from one call to the next, so weights must change
+        in no other way, and every call must have the same ``samples``.
+        """
 
     def copy(self, weights: Any) -> Any:
         """A second buffer of weights."""

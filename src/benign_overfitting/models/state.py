@@ -32,7 +32,7 @@ class State:
         self.iteration = self.updates = 0
         self._passes, self._weights = passes, passes.weights
         self._train, self._test = passes.samples(data.x_train), passes.samples(data.x_test)
-        self.residual = self._residual_of(self._weights)
+        self.residual = data.y_train - passes.forward(self._weights, self._train)
         self._ceiling = _BLOW_UP * (self.residual @ self.residual + data.n)
         # Leaps need two more sets of weights: the attempt's, and those before the last leap.
         self._trial: Any = None
@@ -40,13 +40,12 @@ class State:
         self._attempted: _Leap | None = None
         self._last: _Leap | None = None
 
-    def _residual_of(self, weights: Any) -> Array:
-        return np.asarray(self.data.y_train - self._passes.forward(weights, self._train))
-
-    def _update(self, total: Array, out: Any) -> None:
+    def _update(self, total: Array, out: Any, repeat: float = 0) -> Array:
+        """Write the updated weights to ``out``, and return their residual."""
         push = total * (2 * self.learning_rate / self.data.n)
-        self._passes.update(self._weights, self._train, push, out)
+        f = self._passes.advance(self._weights, self._train, push, out, repeat, self._before)
         self.updates += 1
+        return np.asarray(self.data.y_train - f)
 
     def _arrive(self, residual: Array, steps: int) -> None:
         self.residual = residual
@@ -59,9 +58,8 @@ class State:
 
     def step(self) -> None:
         """One iteration of plain gradient descent."""
-        self._update(self.residual, self._weights)
         self._last = None
-        self._arrive(self._residual_of(self._weights), 1)
+        self._arrive(self._update(self.residual, self._weights), 1)
 
     def attempt(self, total: Array, steps: int, memory: float = 0) -> Array:
         """The residual after one update with the accumulated residual ρ = ``total``.
@@ -74,11 +72,9 @@ class State:
             self._trial = self._passes.copy(self._weights)
         if memory and self._last:
             repeat = memory * steps / self._last.steps
-            self._update(total - repeat * self._last.total, self._trial)
-            self._trial += repeat * (self._weights - self._before)
+            residual = self._update(total - repeat * self._last.total, self._trial, repeat)
         else:
-            self._update(total, self._trial)
-        residual = self._residual_of(self._trial)
+            residual = self._update(total, self._trial)
         self._attempted = _Leap(total, steps, residual)
         return self._attempted.residual
 

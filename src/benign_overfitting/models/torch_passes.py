@@ -72,12 +72,19 @@ class TorchPasses:
         return (f / self._root).cpu().numpy()
 
     @_full_precision()
-    def update(self, weights: Tensor, samples: Tensor, push: Array, out: Tensor) -> None:
+    def advance(
+        self, weights: Tensor, samples: Tensor, push: Array, out: Tensor,
+        repeat: float = 0, before: Tensor | None = None,
+    ) -> Array:  # fmt: skip
         # In column order, the thin product below is faster.
         pushed = (samples.T * self._float32(push / self._root)).contiguous().T
         for neurons, z in self._tiles(weights, samples):
             step = (z.gt_(0) @ pushed).mul_(self._output[neurons, None])
-            torch.add(weights[neurons], step.to(out.device), out=out[neurons])
+            start = weights[neurons]
+            if repeat and before is not None:
+                start = start.lerp(before[neurons], -repeat)
+            torch.add(start, step.to(out.device), out=out[neurons])
+        return self.forward(out, samples)
 
     def copy(self, weights: Tensor) -> Tensor:
         return weights.clone()
