@@ -1,4 +1,7 @@
-"""Other ways to take one step of the same descent. Each returns a function that takes one."""
+"""Other ways to take one step of the same descent.
+
+Each returns a function that takes one, and returns the risk before it.
+"""
 
 import math
 from concurrent.futures import ThreadPoolExecutor
@@ -90,7 +93,7 @@ def jitted(network, data):
     return step
 
 
-def available(network, data, threads, compile=True):
+def available(network, data, threads):
     """The peers by name. Those that hold the n × m matrix drop out past 4 GB of it."""
     peers = {
         "hand-tiled PyTorch": partial(tiled, pairs=1 << 20),
@@ -98,8 +101,7 @@ def available(network, data, threads, compile=True):
     }
     if data.n * network.width <= 1e9:
         peers["eager PyTorch"] = eager
-        if compile:
-            peers["torch.compile"] = compiled
+        peers["torch.compile"] = compiled
         if find_spec("jax"):
             peers["jitted JAX"] = jitted
     return peers

@@ -25,35 +25,60 @@ from benign_overfitting.models.state import State
 from benign_overfitting.plots.style import GUIDE, panels, theme
 
 CELL, ITERATIONS = ("abalone", 3000, 100_000), 100_000
-SHAPES = [(25, 512), (1000, 512), (10_000, 512), (1000, 20_000), (25, 1_000_000), (10_000, 100_000)]
+DIMS = 2, 3, 11, 30, 100
+SHAPES = [
+    (25, 512), (1000, 512), (10_000, 512), (25, 20_000), (1000, 20_000), (10_000, 100_000),
+    (25, 1_000_000), (10_000, 1_000_000),
+]  # fmt: skip
+OURS = "our `step`"
+ERRORS = "Case", "Iterations", "Speed over `step`", "Worst error over the promise"
 THREADS = numba.get_num_threads()
 
 
 def our_step(network, data):
     passes = open_passes(network.hidden, network.output, data.x_train, 10**9, "cpu", "numba")
-    return State(passes, data, 0.1).step
+    state = State(passes, data, 0.1)
+
+    def step():
+        risk = state.residual @ state.residual / data.n
+        state.step()
+        return risk
+
+    return step
 
 
-def peer_steps(network, data, budget=0.3, **which):
-    """Seconds a step for each peer, which must first show that it takes the same step."""
-    expected = bo.train(network, data, 1, method="step").curves.train_risk.iloc[-1]
-    times = {}
-    for name, make in peers.available(network, data, THREADS, **which).items():
+def race(network, data, budget):
+    """Seconds a step, for us and for each peer, which must show that it takes the same step.
+
+    All take turns, so that a slow spell of the machine falls on each alike.
+    """
+    makers = {OURS: our_step} | peers.available(network, data, THREADS)
+    steps, times, falls = {}, {}, {}
+    for name, make in makers.items():
         torch.set_num_threads(THREADS)
-        step = make(network, data)
-        step()
-        elapsed, risk = seconds(step)
-        np.testing.assert_allclose(risk, expected, rtol=1e-2, err_msg=name)
-        times[name] = elapsed if elapsed > budget else min(elapsed, best(step, budget))
-    return times
+        steps[name] = make(network, data)
+        first = steps[name]()
+        times[name], second = seconds(steps[name])
+        falls[name] = first - second
+        np.testing.assert_allclose(falls[name], falls[OURS], rtol=1e-2, err_msg=name)
+    for _ in range(3):
+        for name, step in steps.items():
+            if times[name] < 10 * budget:
+                torch.set_num_threads(THREADS)
+                times[name] = min(times[name], best(step, budget))
+    return times.pop(OURS), times
+
+
+def share_of_promise(leap, steps):
+    """The worst error over both risks and all checkpoints, in units of 0.5% + 1e-5."""
+    return ((leap.curves - steps.curves).abs() / (0.005 * steps.curves + 1e-5)).max(axis=None)
 
 
 def cell():
     """The paper-size cell against every peer."""
     network, data = problem(*CELL)
-    times = peer_steps(network, data, budget=1.5)
-    fastest, step = min(times.values()), our_step(network, data)
-    ours = best(step, 2)
+    ours, times = race(network, data, budget=0.7)
+    fastest = min(times.values())
     numba.set_num_threads(1)
     alone = best(our_step(network, data), 2)
     numba.set_num_threads(THREADS)
@@ -61,7 +86,7 @@ def cell():
     leap, updates, peak = sorted(runs)[1]
     rows = [
         (name, f"{t * 1e3:,.1f}", f"{t * ITERATIONS:,.0f}, extrapolated", f"{fastest / t:.2f}")
-        for name, t in (times | {"our `step`": ours}).items()
+        for name, t in (times | {OURS: ours}).items()
     ]
     total = f"{leap:.2f}, measured", f"{fastest * ITERATIONS / leap:,.0f}"
     header = "Method", "ms a step", "Seconds for the cell", "Speed over the fastest peer"
@@ -80,33 +105,37 @@ def cell():
         print(f"{dense / rate:.0%} of the float32 matrix product's {rate / 1e9:.0f}.")
 
 
-def wide(dims=(2, 3, 11, 30, 100), shapes=SHAPES):
+def wide():
     """Corners and middles of the range of d, m and n."""
 
-    def row(dim, n, width):
+    def entry(dim, n, width):
         network, data = problem(dim, n, width)
-        peer = min(peer_steps(network, data, budget=0.05, compile=False).values())
-        step = best(our_step(network, data), 0.1)
+        step, times = race(network, data, budget=0.1)
         # Runs of about a third of a second: short runs are where a leap's set-up weighs most.
-        iterations = int(np.clip(0.3 / step, 3, 20_000))
-        run = partial(bo.train, network, data, iterations)
-        stepped, leaped = (seconds(partial(run, method=method))[0] for method in ("step", "leap"))
-        return f"{peer / step:.1f} / {leaped / stepped:.2f}"
+        iterations = int(np.clip(0.3 / step, 4, 20_000))
+        run = partial(bo.train, network, data, iterations, checkpoints=[])
+        rounds = [
+            [seconds(partial(run, method=method))[0] for method in ("step", "leap")]
+            for _ in range(3 if step < 0.1 else 1)
+        ]
+        stepped, leaped = np.min(rounds, axis=0)
+        return f"{min(times.values()) / step:.1f} / {leaped / stepped:.2f}"
 
     print("\nEach entry: the fastest peer's step over ours / leap's time over step's.")
-    header = ["d", *(f"n = {n:,}, m = {width:,}" for n, width in shapes)]
-    table(header, ([dim, *(row(dim, *shape) for shape in shapes)] for dim in dims))
+    rows = ([f"{n:,}", f"{m:,}", *(entry(dim, n, m) for dim in DIMS)] for n, m in SHAPES)
+    table(["n", "m", *(f"d = {dim}" for dim in DIMS)], rows)
 
 
 def avx2():
-    """The smaller shapes again, with us and PyTorch held to AVX2."""
+    """The same shapes, with us and every peer held to AVX2."""
     limits = {
         "NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2",
         "ATEN_CPU_CAPABILITY": "avx2", "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+        "OPENBLAS_CORETYPE": "Haswell", "ONEDNN_MAX_CPU_ISA": "AVX2",
+        # YNNPACK, XLA's first choice for products, ignores the limit.
+        "XLA_FLAGS": "--xla_cpu_max_isa=AVX2 --xla_cpu_experimental_ynn_fusion_type=",
     }  # fmt: skip
-    # JAX keeps its AVX-512 rate whatever it is told, so it is left out.
-    code = "import sys; sys.modules['jax'] = None; import run; run.wide(shapes=run.SHAPES[:4])"
-    command = [sys.executable, "-c", code]
+    command = [sys.executable, "-c", "import run; run.wide()"]
     subprocess.run(command, cwd=Path(__file__).parent, env=os.environ | limits, check=True)
 
 
@@ -130,12 +159,11 @@ def accuracy():
         figure, (axes,) = panels(1, 1, "Leaps against step-by-step descent", (6.6, 4.4))
         for name, (case, iterations) in cases.items():
             run = partial(bo.train, *problem(*case), iterations)
-            stepped, truth = seconds(partial(run, method="step"))
+            stepped, steps = seconds(partial(run, method="step"))
             points = {}
             for factor in (0.5, 1, 2, 4, 8, 16):
                 elapsed, leap = seconds(partial(run, tolerance=factor * default_tolerance(case[2])))
-                errors = (leap.curves - truth.curves).abs() / (0.005 * truth.curves + 1e-5)
-                points[factor] = elapsed / stepped, errors.max(axis=None)
+                points[factor] = elapsed / stepped, share_of_promise(leap, steps)
             (line,) = axes.plot(*zip(*points.values(), strict=True), ".-", label=name)
             axes.plot(*points[1], "o", color=line.get_color(), markersize=9)
             rows.append((name, f"{iterations:,}", f"{1 / points[1][0]:.1f}", f"{points[1][1]:.2f}"))
@@ -144,7 +172,24 @@ def accuracy():
         axes.set(xlabel="Time over step's (large dot: the default tolerance)")
         figure.legend(loc="outside lower center", ncols=2)
         figure.savefig(Path(__file__).parents[1] / "docs/error-against-time.png")
-    table(("Case", "Iterations", "Speed over `step`", "Worst error over the promise"), rows)
+    table(ERRORS, rows)
+
+
+def truth():
+    """Cells of the paper's size, by leaps and by every single step."""
+    cases = {
+        "Abalone, n = 3,000, m = 100,000": (CELL, ITERATIONS),
+        "Sphere d = 3, n = 100, m = 750,000": ((3, 100, 750_000), 50_000),
+        "Wine, n = 500, m = 100,000": (("wine", 500, 100_000), 100_000),
+    }
+
+    def row(name, case, iterations):
+        run = partial(bo.train, *problem(*case), iterations)
+        (stepped, steps), (leaped, leaps) = seconds(partial(run, method="step")), seconds(run)
+        error = share_of_promise(leaps, steps)
+        return name, f"{iterations:,}", f"{stepped / leaped:.1f}", f"{error:.2f}"
+
+    table(ERRORS, (row(name, *case) for name, case in cases.items()))
 
 
 def workflow(folder=None):
@@ -190,9 +235,8 @@ def gpu():
 
 
 if __name__ == "__main__":
-    sections = {
-        section.__name__: section for section in (cell, wide, avx2, scale, accuracy, workflow, gpu)
-    }
+    every = cell, wide, avx2, scale, accuracy, truth, workflow, gpu
+    sections = {section.__name__: section for section in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
     for name in parser.parse_args().sections or sections:
