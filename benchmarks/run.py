@@ -180,7 +180,6 @@ def truth():
     cases = {
         "Abalone, n = 3,000, m = 100,000": (CELL, ITERATIONS),
         "Sphere d = 3, n = 100, m = 750,000": ((3, 100, 750_000), 50_000),
-        "Wine, n = 500, m = 100,000": (("wine", 500, 100_000), 100_000),
     }
 
     def row(name, case, iterations):

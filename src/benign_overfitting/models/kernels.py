@@ -26,7 +26,7 @@ from numba import types
 from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic, models, register_model
+from numba.extending import intrinsic, models, register_jitable, register_model
 
 from benign_overfitting.arrays import Array
 
@@ -139,6 +139,23 @@ def store(_: Any, array: Any, row: Any, vector: Any) -> Any:
         builder.store(values[2], _row(context, builder, signature, values), align=4)
 
     return types.void(array, types.intp, vector), emit
+
+
+@intrinsic
+def take_next(_: Any, counter: Any) -> Any:
+    """Read ``counter[0]`` and add one to it, as one act among threads."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, values[0])
+        return builder.atomic_rmw("add", array.data, ir.IntType(64)(1), "monotonic")
+
+    return types.int64(counter), emit
+
+
+@register_jitable
+def longest_record(n: int, groups: int) -> int:
+    """The most words that one block's record can need."""
+    return 2 * groups + n + 3
 
 
 _inline = numba.njit(forceinline=True, fastmath=set(_FAST), error_model="numpy", _nrt=False)
@@ -265,14 +282,44 @@ def _pull(
     return 2 * groups + count
 
 
+@_inline
+def _sweep_blocks(
+    blocks: range, network: Any, rows: Array, columns: Array, move: Any, old: Array, new: Array,
+    f: Array, scratch: Any,
+) -> None:  # fmt: skip
+    """One part of :func:`sweep`, set apart so that it counts no references, which threads share."""
+    (hidden, output, spread), (push, repeat, before, moved) = network, move
+    w, gradient, box, near, spare, ignored = scratch
+    dim, read, written = len(w), 0, 0
+    for block in blocks:
+        a, start = load(output, block), block * dim
+        known = read + len(spare) <= len(old)
+        if not (known and len(push)):
+            for k in range(dim):
+                store(w, k, narrow(load(hidden, start + k)))
+        if len(push):
+            record = old[read:] if known else spare
+            if not known:
+                _evaluate(w, a, spread, rows, columns, box, near, ignored, record)
+            read += _pull(record, push, rows, columns, near, gradient)
+            for k in range(dim):
+                weight = load(hidden, start + k)
+                if repeat:
+                    weight = add(weight, scale(repeat, sub(weight, load(before, start + k))))
+                weight = add(weight, widen(mul(a, load(gradient, k))))
+                store(moved, start + k, weight)
+                store(w, k, narrow(weight))
+        record = new[written:] if written + len(spare) <= len(new) else spare
+        written += _evaluate(w, a, spread, rows, columns, box, near, f, record)
+
+
 @_kernel
 def sweep(
     hidden: Array, output: Array, spread: Array, n: int, rows: Array, columns: Array,
     push: Array, repeat: float, before: Array, moved: Array,
-    old: Array, old_room: int, new: Array, new_room: int,
-    sums: Array, first: int, stride: int,
+    old: Array, new: Array, sums: Array, taken: Array,
 ) -> None:  # fmt: skip
-    """Move the weights, unless ``push`` is empty, and evaluate them: every ``stride``-th part.
+    """Move the weights, unless ``push`` is empty, and evaluate them, part by part.
 
     Args:
         hidden: The weights, (blocks, d, LANES), with ``output`` (blocks, LANES).
@@ -281,38 +328,24 @@ def sweep(
         columns: The same as (groups, d, LANES). With no groups, every pair is visited.
         moved: Receives w_j + a_j Σ_i 1{w_j·x_i > 0} push_i x_i + repeat (w_j − before_j).
             It may be ``hidden`` itself.
-        old: For each part, the records of ``hidden`` that start within ``old_room`` words, and
-            then space for one more. A block beyond them is evaluated again, into that space.
-        new: Receives the same for the weights that are evaluated, within ``new_room``.
+        old: For each part, as many of ``hidden``'s records as fit. The rest are made again.
+        new: Receives the same for the weights that are evaluated.
         sums: ``sums[p, i]`` receives Σ_j a_j relu(w_j·x_i) over part p.
+        taken: Counts the parts that threads have taken, from zero.
     """
-    (blocks, dim, _), parts = hidden.shape, len(sums)
-    w, gradient, box = _scratch(dim), _scratch(dim), np.empty((3, dim), np.float32)
-    f, ignored = _scratch(len(rows) // LANES).ravel(), _scratch(len(rows) // LANES).ravel()
+    dim, vectors = len(spread), len(rows) // LANES
+    f, ignored = _scratch(vectors).ravel(), _scratch(vectors).ravel()
     near = np.minimum(np.arange(n + 4), n).astype(np.uint32)
-    for part in range(first, parts, stride):
+    spare = np.empty(longest_record(n, len(columns)), old.dtype)
+    scratch = _scratch(dim), _scratch(dim), np.empty((3, dim), np.float32), near, spare, ignored
+    network, move = (hidden, output, spread), (push, repeat, before, moved)
+    while True:
+        part = take_next(taken)
+        if part >= len(sums):
+            return
         f[:] = 0
-        read = written = 0
-        for block in range(part * blocks // parts, (part + 1) * blocks // parts):
-            a, start = load(output, block), block * dim
-            if not len(push) or read >= old_room:
-                for k in range(dim):
-                    store(w, k, narrow(load(hidden, start + k)))
-            if len(push):
-                record = old[part, read:]
-                if read >= old_room:
-                    _evaluate(w, a, spread, rows, columns, box, near, ignored, record)
-                length = _pull(record, push, rows, columns, near, gradient)
-                read += length if read < old_room else 0
-                for k in range(dim):
-                    weight = load(hidden, start + k)
-                    if repeat:
-                        weight = add(weight, scale(repeat, sub(weight, load(before, start + k))))
-                    weight = add(weight, widen(mul(a, load(gradient, k))))
-                    store(moved, start + k, weight)
-                    store(w, k, narrow(weight))
-            length = _evaluate(w, a, spread, rows, columns, box, near, f, new[part, written:])
-            written += length if written < new_room else 0
+        blocks = range(part * len(hidden) // len(sums), (part + 1) * len(hidden) // len(sums))
+        _sweep_blocks(blocks, network, rows, columns, move, old[part], new[part], f, scratch)
         for sample in range(n):
             sums[part, sample] = f[sample]
 
@@ -322,9 +355,9 @@ def _compile() -> None:
     f32, i64 = types.float32, types.int64
     weights, records = types.float64[:, :, ::1], numba.from_dtype(WORD)[:, ::1]
     network, samples = (weights, f32[:, ::1], f32[::1]), (i64, f32[:, ::1], f32[:, :, ::1])
-    move, memory = (f32[::1], types.float64, weights, weights), (records, i64, records, i64)
+    move = f32[::1], types.float64, weights, weights
     with FileLock(Path(sweep.stats.cache_path) / "kernels.lock"):
-        sweep.compile((*network, *samples, *move, *memory, f32[:, ::1], i64, i64))
+        sweep.compile((*network, *samples, *move, records, records, f32[:, ::1], i64[::1]))
     sweep.disable_compile()
 
 

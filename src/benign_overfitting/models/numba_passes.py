@@ -9,7 +9,7 @@ import numba
 import numpy as np
 
 from benign_overfitting.arrays import Array
-from benign_overfitting.models.kernels import LANES, WORD, sweep
+from benign_overfitting.models.kernels import LANES, WORD, longest_record, sweep
 
 # Sums are formed in parts fixed by the width alone, so the thread count never changes a result.
 _MOST_PARTS = 64
@@ -17,6 +17,7 @@ _MOST_PARTS = 64
 _WORK_PER_THREAD = 2_000_000
 # The memory for one record of who is on, a bit a pair. Pairs past it are computed twice.
 _RECORD_WORDS = 48_000_000 // WORD.itemsize
+_NO_RECORDS = np.empty((_MOST_PARTS, 0), WORD)
 # Sorting a neuron costs about as much as this many visits of it to a sample.
 _SORT_COST = 5_000
 # Boxes cost more than they save once this share of the samples is near a block's kinks.
@@ -37,8 +38,6 @@ class _Samples(NamedTuple):
     n: int
     rows: Array
     columns: Array
-    longest: int  # words in a block's record, at most
-    records: list[_Records]
 
 
 class NumbaPasses:
@@ -67,6 +66,7 @@ class NumbaPasses:
         self._output = np.pad(output[self._order], (0, spare)).astype(np.float32).reshape(-1, LANES)
         self.weights = _aligned(hidden[order].reshape(-1, LANES, dim).swapaxes(1, 2), np.float64)
         self._parts = min(_MOST_PARTS, -(-len(self._output) // 4))
+        self._records: list[_Records] = []
         self._threads = numba.get_num_threads()
         self._pool = ThreadPoolExecutor(max(1, self._threads - 1))
 
@@ -76,14 +76,11 @@ class NumbaPasses:
         rows = np.pad(turned, ((0, LANES - len(x) % LANES), (0, 0))).astype(np.float32)
         # Boxes around unsorted neurons prove nothing, so no group is tested against them.
         groups = rows.reshape(-1, LANES, x.shape[1])[: 0 if self._axes is None else None]
-        columns = _aligned(groups.swapaxes(1, 2), np.float32)
-        longest = 2 * len(columns) + len(x) + 3
-        return _Samples(len(x), rows, columns, longest, [])
+        return _Samples(len(x), rows, _aligned(groups.swapaxes(1, 2), np.float32))
 
     def forward(self, weights: Array, samples: _Samples) -> Array:
         still = np.empty(0, np.float32), 0.0, weights, weights
-        unkept = np.empty((self._parts, samples.longest), WORD), 0
-        return self._sweep(weights, samples, *still, *unkept, *unkept)
+        return self._sweep(weights, samples, *still, _NO_RECORDS, _NO_RECORDS)
 
     def advance(
         self, weights: Array, samples: _Samples, push: Array, out: Array,
@@ -93,14 +90,18 @@ class NumbaPasses:
         np.divide(push, self._root, out=padded[: samples.n])
         move = padded, float(repeat), weights if before is None else before, out
 
-        room = min(_RECORD_WORDS, len(self._output) * samples.longest) // self._parts
-        if not samples.records:
-            both = np.empty((2, self._parts, room + 2 * samples.longest), WORD)
-            samples.records.extend(map(_Records, both))
-        old, new = samples.records[:: 1 if samples.records[0].of is weights else -1]
-        known = old.of is weights
-        old.of, new.of = weights if known and out is not weights else None, out
-        return self._sweep(weights, samples, *move, old.words, room * known, new.words, room)
+        if not self._records:
+            blocks = math.ceil(len(self._output) / self._parts)
+            needed = blocks * longest_record(samples.n, len(samples.columns))
+            shape = self._parts, min(needed, _RECORD_WORDS // self._parts)
+            self._records = [_Records(np.empty(shape, WORD)) for _ in range(2)]
+        # Two sets, so that the present's outlive an attempt that is rejected.
+        old, new = self._records[:: 1 if self._records[0].of is weights else -1]
+        known = old.words if old.of is weights else _NO_RECORDS
+        if old.of is out:
+            old.of = None
+        new.of = out
+        return self._sweep(weights, samples, *move, known, new.words)
 
     def copy(self, weights: Array) -> Array:
         return _aligned(weights, np.float64)
@@ -114,12 +115,12 @@ class NumbaPasses:
         return hidden
 
     def _sweep(self, weights: Array, samples: _Samples, *rest: Any) -> Array:
-        sums = np.empty((self._parts, samples.n), np.float32)
-        arguments = (weights, self._output, self._spread, *samples[:3], *rest, sums)
+        sums, taken = np.empty((self._parts, samples.n), np.float32), np.zeros(1, np.int64)
+        arguments = (weights, self._output, self._spread, *samples, *rest, sums, taken)
         work = weights.size * len(samples.rows)
-        threads = max(1, min(self._threads, self._parts, work // _WORK_PER_THREAD))
-        others = [self._pool.submit(sweep, *arguments, t, threads) for t in range(1, threads)]
-        sweep(*arguments, 0, threads)
+        threads = min(self._threads, self._parts, work // _WORK_PER_THREAD)
+        others = [self._pool.submit(sweep, *arguments) for _ in range(1, threads)]
+        sweep(*arguments)
         for other in others:
             other.result()
         return np.asarray(sums.sum(axis=0, dtype=np.float64) / self._root)
