@@ -7,7 +7,7 @@ the sums stay in registers. Nothing is approximated.
 
 Evaluating a block leaves a record of who is on, from which the next update needs no w·x. A record
 is a run of ``LANES``-bit words: for each group of ``LANES`` samples, those for which the block is
-on and those near a kink; then, for each near sample, the neurons that are on.
+wholly on and those for which it is mixed; then, for each of the latter, the neurons that are on.
 
 Everything compiled lives in this one file, because Numba's cache does not notice an edit to a
 callee in another module.
@@ -162,6 +162,7 @@ _inline = numba.njit(forceinline=True, fastmath=set(_FAST), error_model="numpy",
 _kernel = numba.njit(cache=True, nogil=True, fastmath=set(_FAST), error_model="numpy")
 # An unsigned index spares Numba's test for a negative one.
 _at = np.uintp
+_ALL = np.uint64(2**LANES - 1)
 
 
 @numba.njit
@@ -228,6 +229,7 @@ def _evaluate(
             record[_at(2 * group)] = positive_bits(on)
             record[_at(2 * group + 1)] = negative_bits(margin)
         count = _list_near(record, groups, near)
+    length = 2 * groups
     for s in range(0, count, 4):
         i = near[_at(s)], near[_at(s + 1)], near[_at(s + 2)], near[_at(s + 3)]
         z0 = z1 = z2 = z3 = splat(np.float32(0))
@@ -237,18 +239,26 @@ def _evaluate(
             z1 = fma(weight, splat(rows[i[1], k]), z1)
             z2 = fma(weight, splat(rows[i[2], k]), z2)
             z3 = fma(weight, splat(rows[i[3], k]), z3)
-        word = 2 * groups + s
-        f[i[0]] += _fire(z0, a, record, word)
-        f[i[1]] += _fire(z1, a, record, word + 1)
-        f[i[2]] += _fire(z2, a, record, word + 2)
-        f[i[3]] += _fire(z3, a, record, word + 3)
-    return 2 * groups + count
+        length = _fire(z0, a, i[0], f, record, groups, length)
+        length = _fire(z1, a, i[1], f, record, groups, length)
+        length = _fire(z2, a, i[2], f, record, groups, length)
+        length = _fire(z3, a, i[3], f, record, groups, length)
+    return length if groups else count
 
 
 @_inline
-def _fire(z: Any, a: Any, record: Array, word: int) -> Any:
-    record[_at(word)] = positive_bits(z)
-    return total(mul(a, where_positive(z, z)))
+def _fire(z: Any, a: Any, i: int, f: Array, record: Array, groups: int, length: int) -> int:
+    """Add a near sample's output to ``f``, and its word to a record of this ``length``."""
+    f[i] += total(mul(a, where_positive(z, z)))
+    record[_at(length)] = bits = positive_bits(z)
+    if not groups:
+        return length + 1
+    # A box is loose: many near samples prove wholly on or off, and the update can skip those too.
+    on, off = np.uint64(bits == _ALL), np.uint64(bits == 0)
+    group, place = _at(i) // _at(LANES), _at(i) % _at(LANES)
+    record[_at(2) * group] |= on << place
+    record[_at(2) * group + _at(1)] &= ~((on | off) << place)
+    return length + int((on | off) == 0)
 
 
 @_inline

@@ -22,7 +22,7 @@ _SHORTEST_REST, _LONGEST_REST = 4, 512
 # Costs in units of one weight meeting one sample. They are counted, not timed, so that a run
 # repeats exactly. A pass also has a cost for each weight and for each call.
 _PER_WEIGHT, _PER_PASS, _PER_LEAP, _PER_MODE_ENTRY = 60, 1e6, 3e6, 15
-_PER_GROWTH, _PER_KERNEL_ENTRY, _PER_FACTOR_PRODUCT, _PER_EIGEN_PRODUCT = 3e7, 500, 5, 8
+_PER_GROWTH, _PER_KERNEL_ENTRY, _PER_FACTOR_PRODUCT, _PER_EIGEN_PRODUCT = 6e7, 1000, 10, 16
 
 
 def default_tolerance(width: int) -> float:
