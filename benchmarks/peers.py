@@ -4,6 +4,8 @@ Each returns a function that takes one, and returns the risk before it.
 """
 
 import math
+import os
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib.util import find_spec
@@ -11,6 +13,9 @@ from importlib.util import find_spec
 import torch
 
 RATE = 0.1
+# torch.compile's shared cache mixes up vector widths, which corrupts memory after an AVX2 run.
+_CACHE = tempfile.TemporaryDirectory()
+os.environ["TORCHINDUCTOR_CACHE_DIR"] = _CACHE.name
 
 
 def _tensors(network, data, device):

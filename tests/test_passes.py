@@ -21,7 +21,8 @@ def check(hidden, output, x, push, backend, visits=10**9, moves=((0, 1, 0), (1, 
     """The passes against their definitions, in float64. A move is (from, to, repeat)."""
     passes = open_passes(hidden, output, x, visits, "cpu", backend)
     samples, root = passes.samples(x), np.sqrt(len(output))
-    buffers = [passes.weights, passes.copy(passes.weights), passes.copy(passes.weights)]
+    buffers = [passes.weights, passes.spare(), passes.spare()]
+    buffers[1][...] = buffers[2][...] = passes.weights
 
     def check_outputs(f, weights):
         np.testing.assert_allclose(f, np.maximum(x @ weights.T, 0) @ output / root, 1e-4, 3e-4)

@@ -103,8 +103,8 @@ class NumbaPasses:
         new.of = out
         return self._sweep(weights, samples, *move, known, new.words)
 
-    def copy(self, weights: Array) -> Array:
-        return _aligned(weights, np.float64)
+    def spare(self) -> Array:
+        return _empty_aligned(self.weights.shape, np.float64)
 
     def hidden(self, weights: Array) -> Array:
         ordered = weights.swapaxes(1, 2).reshape(-1, weights.shape[1])[: self._width]
@@ -126,12 +126,16 @@ class NumbaPasses:
         return np.asarray(sums.sum(axis=0, dtype=np.float64) / self._root)
 
 
-def _aligned(values: Array, dtype: type[np.floating[Any]]) -> Array:
-    """A contiguous copy that starts on a cache line; vector loads across two cost double."""
-    size = np.dtype(dtype).itemsize
-    spare = np.empty(values.size + 64 // size, dtype)
+def _empty_aligned(shape: tuple[int, ...], dtype: type[np.floating[Any]]) -> Array:
+    """An array that starts on a cache line; vector loads across two cost double."""
+    count, size = math.prod(shape), np.dtype(dtype).itemsize
+    spare = np.empty(count + 64 // size, dtype)
     start = -spare.ctypes.data % 64 // size
-    array = spare[start : start + values.size].reshape(values.shape)
+    return spare[start : start + count].reshape(shape)
+
+
+def _aligned(values: Array, dtype: type[np.floating[Any]]) -> Array:
+    array = _empty_aligned(values.shape, dtype)
     array[...] = values
     return array
 

@@ -31,8 +31,8 @@ class Passes(Protocol):
         in no other way, and every call must have the same ``samples``.
         """
 
-    def copy(self, weights: Any) -> Any:
-        """A second buffer of weights."""
+    def spare(self) -> Any:
+        """Another buffer of weights, for :meth:`advance` to fill."""
 
     def hidden(self, weights: Any) -> Array:
         """The weights as an (m, d) array, in the network's own order."""

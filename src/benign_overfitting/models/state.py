@@ -68,8 +68,11 @@ class State:
         meets the present activation patterns. While the patterns stand still this changes nothing.
         Where neurons swing across kinks, it averages the patterns, which damps the swing.
         """
+        if self._trial is None and not memory:
+            # Until a leap is first repeated, two sets of weights are enough.
+            self._trial, self._before, self._last = self._before, None, None
         if self._trial is None:
-            self._trial = self._passes.copy(self._weights)
+            self._trial = self._passes.spare()
         if memory and self._last:
             repeat = memory * steps / self._last.steps
             residual = self._update(total - repeat * self._last.total, self._trial, repeat)

@@ -86,8 +86,8 @@ class TorchPasses:
             torch.add(start, step.to(out.device), out=out[neurons])
         return self.forward(out, samples)
 
-    def copy(self, weights: Tensor) -> Tensor:
-        return weights.clone()
+    def spare(self) -> Tensor:
+        return torch.empty_like(self.weights)
 
     def hidden(self, weights: Tensor) -> Array:
         return weights.cpu().numpy()
