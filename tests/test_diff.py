@@ -50,6 +50,28 @@ def test_a_curve_moved_by_three_percent(diff, built):
     assert (built / "diff.html").read_text().count("<img") == 3
 
 
+def run_crossing_at(crossing, horizon):
+    """Risks that meet at a shallow angle, as Abalone's do."""
+    iteration = pd.Series([t for t in (1, 10, 100, 250, 400, 1000, 1600, 2000) if t <= horizon])
+    train = 0.4 * (iteration / crossing) ** -0.03
+    return pd.DataFrame({"n": 9, "iteration": iteration, "train_risk": train, "test_risk": 0.4})
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "problem"),
+    [
+        ((325, 1000), (340, 2000), None),  # each ends once it has lasted three times its crossing
+        ((325, 1000), (325, 2000), "points for"),  # a lost tail
+        ((340, 1000), (340, 2000), "points for"),  # stopped too soon
+        ((200, 1000), (340, 2000), "train_risk moved"),
+    ],
+)
+def test_noise_may_move_a_horizon_and_nothing_else_may(one, other, problem):
+    for pair in ((one, other), (other, one)):
+        lines = list(tables.differences(*(run_crossing_at(*run) for run in pair)))
+        assert [problem in line for line in lines] == [True] if problem else not lines
+
+
 def test_a_missing_curve(diff, built):
     write(built, pd.read_csv(built / "figure2.csv").query("n != 3000"))
     assert diff()[0] == 1

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from benign_overfitting.analysis.crossings import find_crossing
+
 # Each of two builds is within 0.5% + 1e-5 of step-by-step descent.
 RISK = (0.01, 2e-5)
 # Risk curves cross at a shallow angle, so a risk's error moves the crossing's iteration far more.
@@ -51,6 +53,15 @@ def _curves(table: pd.DataFrame, names: list[str], along: str) -> dict[str, pd.D
     return {str(label) or "the table": curve for label, curve in rows.groupby(np.array(labels))}
 
 
+def _parted_at_a_confirmation(one: pd.DataFrame, other: pd.DataFrame) -> bool:
+    """Whether one run ended on a confirmed crossing, where the other's was not quite confirmed."""
+    if len(one) == len(other) or not {"train_risk", "test_risk"} <= set(one):
+        return False
+    short, long = sorted((one, other), key=len)
+    runs = (run.assign(iteration=run.index.astype(float)) for run in (short, long[: len(short)]))
+    return [find_crossing(run).status for run in runs] == ["crossed", "unconfirmed"]
+
+
 def differences(built: pd.DataFrame, reference: pd.DataFrame) -> Iterator[str]:
     """A line for each curve that is missing, new or moved, with the size of the change."""
     if list(built) != list(reference):
@@ -62,6 +73,8 @@ def differences(built: pd.DataFrame, reference: pd.DataFrame) -> Iterator[str]:
     yield from (f"curve {label} is new" for label in new if label not in old)
     for label in (label for label in old if label in new):
         now, was = new[label], old[label]
+        if along == "iteration" and _parted_at_a_confirmation(now, was):
+            now, was = now.iloc[: len(was)], was.iloc[: len(now)]
         if sorted(now.index) != sorted(was.index):
             lost, added = was.index.difference(now.index), now.index.difference(was.index)
             points = (
