@@ -84,7 +84,7 @@ class NumbaPasses:
 
     def advance(
         self, weights: Array, samples: _Samples, push: Array, out: Array,
-        repeat: float = 0, before: Array | None = None,
+        repeat: float, before: Array | None,
     ) -> Array:  # fmt: skip
         padded = np.zeros(len(samples.rows), np.float32)
         np.divide(push, self._root, out=padded[: samples.n])

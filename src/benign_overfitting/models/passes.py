@@ -21,9 +21,8 @@ class Passes(Protocol):
         """f(x_i) = Σ_j a_j relu(w_j·x_i) / √m."""
 
     def advance(
-        self, weights: Any, samples: Any, push: Array, out: Any,
-        repeat: float = 0, before: Any = None,
-    ) -> Array:  # fmt: skip
+        self, weights: Any, samples: Any, push: Array, out: Any, repeat: float, before: Any
+    ) -> Array:
         """Move the weights into ``out``, which may be ``weights``, and return f there.
 
         out_j = w_j + a_j / √m · Σ_i 1{w_j·x_i > 0} push_i x_i + repeat · (w_j − before_j).

@@ -74,7 +74,7 @@ class TorchPasses:
     @_full_precision()
     def advance(
         self, weights: Tensor, samples: Tensor, push: Array, out: Tensor,
-        repeat: float = 0, before: Tensor | None = None,
+        repeat: float, before: Tensor | None,
     ) -> Array:  # fmt: skip
         # In column order, the thin product below is faster.
         pushed = (samples.T * self._float32(push / self._root)).contiguous().T
