@@ -17,6 +17,7 @@ import numpy as np
 import peers
 import torch
 from measure import best, fresh, problem, seconds, table, watched
+from search import share_of_promise
 
 import benign_overfitting as bo
 from benign_overfitting.models.leaps import default_tolerance
@@ -68,11 +69,6 @@ def race(network, data, budget):
                 torch.set_num_threads(THREADS)
                 times[name] = min(times[name], best(step, budget))
     return times.pop(OURS), times
-
-
-def share_of_promise(leap, steps):
-    """The worst error over both risks and all checkpoints, in units of 0.5% + 1e-5."""
-    return ((leap.curves - steps.curves).abs() / (0.005 * steps.curves + 1e-5)).max(axis=None)
 
 
 def cell():

@@ -35,8 +35,14 @@ def test_the_four_statuses(gaps, status, iteration):
     assert crossing.iteration == pytest.approx(iteration, nan_ok=True)
 
 
+def test_the_risk_at_a_crossing_lies_on_both_curves():
+    run = pd.DataFrame({"iteration": [1, 16], "train_risk": [5.0, 1.0], "test_risk": [4.0, 4.0]})
+    assert (find_crossing(run).iteration, find_crossing(run).risk) == (2, 4)
+
+
 def test_a_crossing_in_the_first_step_and_on_a_ridge_path():
-    assert find_crossing(curves([-1, 3, 3, 3], [0, 1, 2, 3])).iteration == 0.25
+    assert find_crossing(curves([-1, 3, 3, 3], [0, 1, 2, 3])).status == "from_start"
+    assert find_crossing(curves([-1, -1, 1, 1], [0, 1, 2, 9])).iteration == 2**0.5
     path = curves([1, 1, 1, -1], [0.001, 0.01, 0.1, 1]).rename(columns={"iteration": "gamma"})
     assert find_crossing(path).iteration == pytest.approx(10**0.5)
 

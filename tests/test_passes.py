@@ -17,9 +17,9 @@ from benign_overfitting.models.passes import open_passes
 BUFFER = st.integers(0, 2)
 
 
-def check(hidden, output, x, push, backend, visits=10**9, moves=((0, 1, 0), (1, 1, 0))):
+def check(hidden, output, x, push, backend, moves=((0, 1, 0), (1, 1, 0))):
     """The passes against their definitions, in float64. A move is (from, to, repeat)."""
-    passes = open_passes(hidden, output, x, visits, "cpu", backend)
+    passes = open_passes(hidden, output, x, 10**9, "cpu", backend)
     samples, root = passes.samples(x), np.sqrt(len(output))
     buffers = [passes.weights, passes.spare(), passes.spare()]
     buffers[1][...] = buffers[2][...] = passes.weights
@@ -79,12 +79,28 @@ def test_room_for_records_changes_no_bit(dim, monkeypatch):
     assert np.array_equal(bo.train(network, data, 3000).network.hidden, roomy.network.hidden)
 
 
+def uses_boxes(hidden, x):
+    passes = open_passes(hidden, np.ones(len(hidden)), x, 10**9, "cpu", "numba")
+    return len(passes.samples(x).columns) > 0
+
+
 @pytest.mark.parametrize("backend", ["numba", "torch"])
 def test_samples_on_the_edge_of_a_blocks_box(backend):
     """Whole numbers make exact ties: each block of equal neurons has samples on its kink."""
     grid = np.array([[a, b] for a in range(-2, 3) for b in range(-2, 3)], float)
     hidden = np.vstack([grid.repeat(64, axis=0), np.tile([[1.0, 0], [0, 1], [1, 1]], (64, 1))])
-    check(hidden, np.ones(len(hidden)), grid, np.linspace(-1, 2, len(grid)), backend, visits=0)
+    x = grid * [2, 1]  # unequal axes are their own principal axes, so the ties stay exact
+    assert uses_boxes(hidden, x)
+    check(hidden, np.ones(len(hidden)), x, np.linspace(-1, 2, len(x)), backend)
+
+
+@pytest.mark.parametrize("dim", [2, 3])
+def test_every_sample_inside_a_box_is_visited(dim):
+    """Dense samples and few neurons: a box that is slightly too small leaves many out."""
+    rng = np.random.default_rng(0)
+    hidden, x = rng.standard_normal((4096, dim)), rng.standard_normal((700, dim))
+    assert uses_boxes(hidden, x)
+    check(hidden, np.ones(len(hidden)), x, rng.standard_normal(len(x)), "numba")
 
 
 @pytest.mark.skipif(numba.config.NUMBA_NUM_THREADS < 2, reason="needs two cores")

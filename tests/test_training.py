@@ -38,45 +38,12 @@ def test_step_matches_float64_autograd(backend, data):
         backend=backend,
     )  # fmt: skip
     np.testing.assert_allclose(risks(run), expected, rtol=1e-4)
-    assert np.median(np.abs(run.network.hidden - hidden)) < 1e-6
-
-
-@pytest.mark.parametrize(
-    ("data", "width", "iterations", "learning_rate", "saving"),
-    [
-        (noisy_sphere(100), 20_000, 20_000, 0.1, 30),
-        (noisy_sphere(60, dim=2), 512, 30_000, 0.1, 0.9),
-        (noisy_sphere(100, dim=30), 1024, 10_000, 0.1, 5),
-        (uci_split("abalone", 300), 4096, 10_000, 0.1, 5),
-        (uci_split("abalone", 200), 512, 20_000, 0.1, 0.9),
-        (uci_split("wine", 200), 2048, 10_000, 0.1, 1),
-        (gaussian(150, 5), 8192, 5000, 0.1, 3),
-        # The top mode alternates in sign: 1 < q < 2.
-        (uci_split("abalone", 200), 8192, 3000, 0.3, 3),
-    ],
-)
-def test_leap_is_within_half_a_percent_of_step(data, width, iterations, learning_rate, saving):
-    network = bo.Network.antisymmetric(width, data.dim, seed=1)
-    leap, step = (
-        bo.train(network, data, iterations, learning_rate=learning_rate, method=method)
-        for method in ("leap", "step")
-    )
-    np.testing.assert_allclose(risks(leap), risks(step), rtol=0.005, atol=1e-5)
-    assert leap.updates * saving < iterations
-
-
-def test_leap_on_a_network_that_is_not_the_papers():
-    rng, data = np.random.default_rng(0), gaussian(80, 4)
-    network = bo.Network(rng.uniform(-1, 2, (3001, 4)), rng.normal(0, 0.5, 3001))
-    leap, step = (bo.train(network, data, 5000, method=method) for method in ("leap", "step"))
-    np.testing.assert_allclose(risks(leap), risks(step), rtol=0.005, atol=1e-5)
-
-
-def test_leap_through_the_torch_passes():
-    network, data = bo.Network.antisymmetric(6000, 3), noisy_sphere(50)
-    leap = bo.train(network, data, 5000, backend="torch")
-    step = bo.train(network, data, 5000, method="step")
-    np.testing.assert_allclose(risks(leap), risks(step), rtol=0.005, atol=1e-5)
+    # Every weight counts. Rounding can put a neuron on the other side of a kink for one step,
+    # which is rare, and costs it no more than that sample's push.
+    errors = np.abs(run.network.hidden - hidden).max(axis=1)
+    push = 2 * 0.07 * np.abs(data.y_train[:, None] * data.x_train).max() / (data.n * 1002**0.5)
+    assert np.sum(errors > 1e-6) <= 10
+    assert errors.max() < push
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

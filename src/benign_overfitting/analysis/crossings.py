@@ -19,7 +19,7 @@ CONFIRMATION = 3
 class Crossing:
     """The point from which the test risk stays at or above the training risk.
 
-    ``from_start``: it was never below. ``never``: it is still below at the end.
+    ``from_start``: it was never below once training began. ``never``: it is still below at the end.
     Neither has a point, so both numbers are NaN. ``unconfirmed``: the run ended before
     ``CONFIRMATION`` times ``iteration``. On a ridge path, ``iteration`` holds 1/γ.
     """
@@ -64,9 +64,11 @@ def find_crossing(curves: pd.DataFrame) -> Crossing:
     last = below[-1]
     if last == len(gap) - 1:
         return Crossing("never")
+    if time[last] == 0:  # no iteration lies between the untrained model and the first step
+        return Crossing("from_start")
     share = gap[last] / (gap[last] - gap[last + 1])
     before, after = time[last : last + 2]
-    when = before * (after / before) ** share if before > 0 else share * after
+    when = before * (after / before) ** share
     risk = train[last] + share * (train[last + 1] - train[last])
     status: Status = "crossed" if time[-1] >= CONFIRMATION * when else "unconfirmed"
     return Crossing(status, float(when), float(risk))

@@ -1,6 +1,8 @@
 """Full-batch gradient descent on the network's hidden weights."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
@@ -12,13 +14,11 @@ from tqdm import tqdm
 from benign_overfitting.arrays import positive_number
 from benign_overfitting.data.split import Split
 from benign_overfitting.errors import InputError
-from benign_overfitting.models.leaps import Leaper, default_tolerance
+from benign_overfitting.models.leaps import Leaper, RestartError, default_tolerance
 from benign_overfitting.models.network import Network
 from benign_overfitting.models.passes import Backend, choose_backend, open_passes
 from benign_overfitting.models.run import Run, Schedule
 from benign_overfitting.models.state import State
-
-_TYPICAL_LEAPS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ def train(
         method: ``"step"`` computes every iteration. ``"leap"`` covers many with one update, under
             error control; every recorded risk is still that of a real network of this width.
         checkpoints: Iterations at which to record the risks, besides the last. By default 0 and
-            ten to a decade.
+            ten to a decade. They change neither the training nor the crossing.
         max_iterations: Go on past ``iterations``, at most to here, until the crossing is
             confirmed. The run ends at 1, 2 or 5 times a power of ten.
         device: ``"cpu"`` or any torch device.
@@ -67,34 +67,48 @@ def train(
     backend = choose_backend(device, backend)
 
     horizon = min(schedule.stops)
-    visits = data.n * (horizon if method == "step" else min(horizon, _TYPICAL_LEAPS))
-    # Idle BLAS threads spin on the cores that the kernels need, and their number changes sums.
-    with _libraries().limit(limits=1 if backend == "numba" else None, user_api="blas"):
-        passes = open_passes(network.hidden, network.output, data.x_train, visits, device, backend)
+
+    def descend(leaps: bool) -> NetworkRun:
+        # Both methods lay the weights out alike, so that their plain steps agree to the last bit.
+        passes = open_passes(
+            network.hidden, network.output, data.x_train, data.n * horizon, device, backend
+        )
         state = State(passes, data, learning_rate)
         state.require_stable(network.hidden, network.output)
-        leaper = None
-        if method == "leap":
-            power = float(np.mean(network.output**2))
-            leaper = Leaper(state, network.width, power, tolerance, horizon)
+        leaper = Leaper(state, network, tolerance, horizon) if leaps else None
         with tqdm(total=horizon, delay=2, leave=False, disable=None, unit_scale=True) as progress:
-            curves = schedule.record(_descend(state, leaper, schedule, progress))
-        return NetworkRun(curves, Network(state.hidden(), network.output), state.updates)
+            run = schedule.record(_risks(state, leaper, schedule, progress))
+        trained = Network(state.hidden(), network.output)
+        return NetworkRun(run.curves, run.crossing, run.trough, trained, state.updates)
+
+    # Idle BLAS threads spin on the cores that the kernels need, and their number changes sums.
+    with _libraries().limit(limits=1 if backend == "numba" else None, user_api="blas"):
+        if method == "leap":
+            with suppress(RestartError):
+                return descend(leaps=True)
+        return descend(leaps=False)
 
 
-def _descend(
+def _risks(
     state: State, leaper: Leaper | None, schedule: Schedule, progress: "tqdm[Any]"
 ) -> Iterator[tuple[float, float]]:
-    """The training loop: yields both risks at each checkpoint."""
-    for checkpoint in schedule.checkpoints:
-        progress.total = min(stop for stop in schedule.stops if stop >= checkpoint)
-        while state.iteration < checkpoint:
+    """The training loop. Leaps land on the grid, and pass over the caller's other checkpoints."""
+    for iteration in schedule.measured:
+        landing = schedule.grid[bisect_left(schedule.grid, iteration)]
+        progress.total = min(stop for stop in schedule.stops if stop >= iteration)
+        while state.iteration < iteration:
             if leaper:
-                leaper.advance(checkpoint)
+                leaper.advance(landing)
             else:
                 state.step()
             progress.update(state.iteration - progress.n)
-        yield state.risks()
+        if leaper and state.iteration > iteration:
+            train, test = leaper.errors_within(iteration)
+        else:
+            train, test = state.errors()
+        if leaper and iteration == landing:
+            leaper.observe(test)
+        yield float(np.mean(train**2)), float(np.mean(test**2))
 
 
 @cache

@@ -1,6 +1,7 @@
 """Exact kernel methods: descent at infinite width, and kernel ridge regression."""
 
 import copy
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Literal
@@ -84,13 +85,18 @@ class Spectrum:
 
     def descent(self, schedule: Schedule, learning_rate: float) -> Run:
         """See :func:`train_ntk`."""
-        train, test = self.risks(self.descent_filter(schedule.checkpoints, learning_rate))
-        return Run(schedule.record(zip(train, test, strict=True)))
+        train, test = self.risks(self.descent_filter(schedule.measured, learning_rate))
+        return schedule.record(zip(train, test, strict=True))
 
     def ridge(self, gammas: Array) -> Run:
         """See :func:`kernel_ridge`."""
-        train, test = self.risks(self.ridge_filter(gammas))
-        return Run(pd.DataFrame({"gamma": gammas, "train_risk": train, "test_risk": test}))
+        # The fixed grid starts above the top eigenvalue, where little is fitted yet.
+        first = math.floor(math.log10(max(1, self.eigenvalues[-1]))) + 1
+        grid = 10 ** (np.arange(10 * first, 10 * math.log10(gammas.min()) + 1e-6, -1) / 10)
+        path = np.concatenate([gammas, grid, [gammas.min()]])
+        train, test = self.risks(self.ridge_filter(path))
+        table = pd.DataFrame({"gamma": path, "train_risk": train, "test_risk": test})
+        return Run.of(table[: len(gammas)], table[len(gammas) :])
 
 
 def train_ntk(

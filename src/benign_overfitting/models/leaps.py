@@ -1,15 +1,25 @@
 """Error control: how many iterations one update may stand for. See docs/leaps.md."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
+from benign_overfitting.arrays import Array
+from benign_overfitting.models.network import Network
+from benign_overfitting.models.sensitivity import ABSOLUTE, Sensitivity
 from benign_overfitting.models.state import State
 from benign_overfitting.models.steering import Steering
 
 _WIDE_TOLERANCE, _WIDE, _CHAOTIC = 0.003, 150_000, 1_500
-# A residual below this share of the targets adds less than 1e-5 to a risk.
-_FLOOR = 0.003
+# A residual below this adds less to a risk than the promise's absolute part.
+_FLOOR = math.sqrt(ABSOLUTE)
+# The estimated overshoot that a leap may have, over the promise. The estimate takes each neuron
+# that meets a kink to be off by a whole leap's push, and real errors are seldom larger.
+_MOST_OVERSHOOT = 0.5
+# From this overshoot, in a single step or left over from earlier leaps, only plain steps will do.
+_FATAL_OVERSHOOT = 2
 # Leaps are sized for this share of the tolerance, so that few are rejected.
 _AIM = 0.7
 # The share of each miss that joins the drift. Near 1, noise from the kinks builds up.
@@ -18,11 +28,17 @@ _DRIFT_GAIN = 0.5
 _LAG = 0.02
 _LEAST_MEMORY, _MOST_MEMORY = 0.5, 0.9
 _SHORTEST_REST, _LONGEST_REST = 4, 512
+# The steering grows once a leap could shrink a mode that it lacks by this share.
+_DISTURBED = 0.1
 
 # Costs in units of one weight meeting one sample. They are counted, not timed, so that a run
 # repeats exactly. A pass also has a cost for each weight and for each call.
 _PER_WEIGHT, _PER_PASS, _PER_LEAP, _PER_MODE_ENTRY = 60, 1e6, 3e6, 15
 _PER_GROWTH, _PER_KERNEL_ENTRY, _PER_FACTOR_PRODUCT, _PER_EIGEN_PRODUCT = 6e7, 1000, 10, 16
+
+
+class RestartError(Exception):
+    """Leaps already taken may break the promise, so the run must start again with plain steps."""
 
 
 def default_tolerance(width: int) -> float:
@@ -35,57 +51,123 @@ def default_tolerance(width: int) -> float:
 
 
 class Leaper:
-    """Advances a state by leaps where they pay, and by plain steps where they don't."""
+    """Advances a state by leaps where they pay and are accurate, and otherwise by plain steps."""
 
-    def __init__(
-        self, state: State, width: int, output_power: float, tolerance: float, horizon: int
-    ) -> None:
+    def __init__(self, state: State, network: Network, tolerance: float, horizon: int) -> None:
         data = state.data
-        self._state, self._tolerance, self._horizon = state, tolerance, horizon
-        self._steering = Steering(data.x_train, 2 * state.learning_rate * output_power / data.n)
-        self._pass_cost = width * data.dim * (data.n + _PER_WEIGHT) + _PER_PASS
+        self._state, self._horizon = state, horizon
+        gain = 2 * state.learning_rate * float(np.mean(network.output**2)) / data.n
+        self._steering, self._sensitivity = Steering(data.x_train, gain), Sensitivity(data)
+        self._pass_cost = network.width * data.dim * (data.n + _PER_WEIGHT) + _PER_PASS
         self._floor = _FLOOR * math.sqrt(data.n) * np.clip(data.y_train.std(), 1e-2, 1)
+        # Misses add up for as long as the residual decays, and a large one has further to fall.
+        start = max(1, math.sqrt(np.mean(state.residual**2)))
+        self._tolerance = tolerance * math.log(1 / _FLOOR) / math.log(start / _FLOOR)
+        self._looseness = tolerance / default_tolerance(network.width)
+        # The neurons on a kink point along d − 1 axes, over which their errors partly cancel.
+        spread = float(np.linalg.norm(network.hidden)) * math.sqrt(max(1, data.dim - 1))
+        self._gain_per_length = gain / max(spread, 1e-30)
+
         self._drift = np.zeros(data.n)  # per iteration, what the steering has been missing
+        self._leaped = np.zeros(data.n)  # the pushes of all leaps so far; see _overshoot
         self._length = 2.0
-        self._resume_at, self._rest, self._rested = 0, _SHORTEST_REST, False
+        self._resume_at, self._rest, self._rested = 0.0, _SHORTEST_REST, False
+        self._drift_test: tuple[int, int, Array] | None = None  # its end, length and prediction
+        self._last_proposal: Callable[[int], tuple[Array, Array]] | None = None
+
+    def observe(self, test_errors: Array) -> None:
+        """Take in the present test errors. Raises :class:`RestartError`.
+
+        Where a single step overshoots, descent is chaotic and swells any earlier difference. And
+        a test risk that has fallen far is more sensitive to what earlier leaps left behind.
+        """
+        self._sensitivity.observe(test_errors)
+        if max(self._step_overshoot(), self._overshoot(self._leaped)) > _FATAL_OVERSHOOT:
+            if self._last_proposal:
+                raise RestartError
+            self._resume_at = math.inf
 
     def advance(self, limit: int) -> None:
         """Try one update that ends at or before iteration ``limit``."""
         state, shortest = self._state, self._shortest()
         left = limit - state.iteration
-        if state.iteration < self._resume_at or left < shortest:
-            state.step()
+        if self._drift_test or state.iteration < self._resume_at or left < shortest:
+            self._step()
             return
-        self._length = max(self._length, shortest)
+        longest = 1 + _MOST_OVERSHOOT / max(self._step_overshoot(), 1e-30)
+        if longest < shortest:
+            self._back_off(shortest)
+            return
+        self._length = min(max(self._length, shortest), longest)
         steps = -(-left // -(-left // int(self._length)))  # even shares of the way to `limit`
         self._grow_steering(steps)
-        total, expected = self._steering.propose(state.residual, self._drift, steps)
         if self._rested:
             # The drift went stale during the rest: measure it on plain steps.
-            for _ in range(steps):
-                state.step()
-            self._drift += (state.residual - expected) / steps
-            self._rested = False
+            expected = self._steering.propose(state.residual, self._drift, steps)[1]
+            self._drift_test, self._rested = (state.iteration + steps, steps, expected), False
             return
+        self._resize(steps, self._leap(steps))
+        if self._length >= shortest:
+            self._rest = max(_SHORTEST_REST, self._rest // 2)
+        else:
+            self._back_off(shortest)
 
+    def errors_within(self, iteration: int) -> tuple[Array, Array]:
+        """The training and test errors at an iteration that the last leap passed over."""
+        assert self._last_proposal is not None
+        proposal = self._last_proposal
+        return self._state.errors_within(iteration, lambda steps: proposal(steps)[0])
+
+    def _step(self) -> None:
+        self._state.step()
+        if self._drift_test and self._state.iteration == self._drift_test[0]:
+            _, steps, expected = self._drift_test
+            self._drift = self._drift + (self._state.residual - expected) / steps
+            self._drift_test = None
+
+    def _leap(self, steps: int) -> float:
+        """Attempt a leap, and return its error over what is allowed. Up to 1, it is kept."""
+        state = self._state
+        proposal = partial(self._steering.propose, state.residual, self._drift)
+        total, expected = proposal(steps)
         lag = _LAG * (self._tolerance / _WIDE_TOLERANCE) ** 2 * state.iteration
         memory = min(_MOST_MEMORY, lag / (lag + steps))
         miss = state.attempt(total, steps, memory if memory > _LEAST_MEMORY else 0) - expected
         allowed = self._tolerance * (np.linalg.norm(state.residual) + self._floor)
-        error = float(np.nan_to_num(np.linalg.norm(miss) / allowed, nan=np.inf))
-        resized = steps * min(2, max(0.3, (_AIM / max(error, 1e-9)) ** 0.7))
+        on_train = np.linalg.norm(miss) / allowed
+        on_test = self._sensitivity.to_outputs(miss) / self._looseness
+        error = float(np.nan_to_num(np.maximum(on_train, on_test), nan=np.inf))
         if error <= 1:
+            distance = state.distance
             state.accept()
-            self._drift += _DRIFT_GAIN * miss / steps
+            self._leaped += (state.distance - distance) * (steps - 1) * np.abs(state.residual)
+            self._drift, self._last_proposal = self._drift + _DRIFT_GAIN * miss / steps, proposal
+        return error
+
+    def _resize(self, steps: int, error: float) -> None:
+        resized = steps * min(2, max(0.3, (_AIM / max(error, 1e-9)) ** 0.7))
+        if error > 1:
+            self._length = min(resized, steps - 1)
+        else:
             # A leap that only the checkpoint shortened is no reason to shorten the next.
             self._length = max(resized, self._length) if error < 0.6 else resized
-        else:
-            self._length = min(resized, steps - 1)
-        if self._length >= shortest:
-            self._rest = max(_SHORTEST_REST, self._rest // 2)
-        else:
-            self._resume_at = state.iteration + self._rest * shortest
-            self._rest, self._rested = min(_LONGEST_REST, 2 * self._rest), True
+
+    def _back_off(self, shortest: int) -> None:
+        """Take plain steps for a while, which doubles each time."""
+        self._resume_at = self._state.iteration + self._rest * shortest
+        self._rest, self._rested = min(_LONGEST_REST, 2 * self._rest), True
+
+    def _overshoot(self, pushes: Array) -> float:
+        """The test risk's error, over the promise, from neurons that were pushed past a kink.
+
+        A share distance / ‖W‖ of the neurons meets any one sample's kink. Until the next update
+        that sample goes on pushing them, or not pushing them, as it did before. ``pushes`` is the
+        distance times the iterations that this lasts times the residual.
+        """
+        return self._gain_per_length * self._sensitivity.to_kinks(pushes) / self._looseness
+
+    def _step_overshoot(self) -> float:
+        return self._overshoot(self._state.distance * self._state.residual)
 
     def _shortest(self) -> int:
         """The shortest leap that costs less than the steps it replaces."""
@@ -96,7 +178,7 @@ class Leaper:
         """Add modes that this leap would disturb, while they cost less than they can save."""
         steering, n = self._steering, self._state.data.n
         ahead = max(self._horizon - self._state.iteration, self._state.iteration) / steps
-        while steps * steering.neglected_rate > 1 and (pivots := steering.next_pivots):
+        while steps * steering.neglected_rate > _DISTURBED and (pivots := steering.next_pivots):
             cost = _PER_GROWTH + _PER_EIGEN_PRODUCT * pivots**3
             cost += n * pivots * (_PER_KERNEL_ENTRY + _PER_FACTOR_PRODUCT * pivots)
             if cost > ahead * self._pass_cost / 20:

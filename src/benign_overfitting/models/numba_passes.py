@@ -153,7 +153,8 @@ def _by_direction(hidden: Array, output: Array) -> Array:
     length = np.abs(hidden).sum(axis=1) + 1e-30
     # Short neurons turn fastest, and a twin turns the other way: keeping such neurons together
     # keeps the boxes small as training goes on.
-    turning = np.sign(output) * np.median(length) / length * (_TURN / math.sqrt(len(hidden)))
+    slowness = np.maximum(length / np.median(length), 1e-6)
+    turning = np.sign(output) / slowness * (_TURN / math.sqrt(len(hidden)))
     points = np.column_stack([hidden / length[:, None], turning]).astype(np.float32)
     order = np.arange(len(points))
     size = LANES << math.ceil(math.log2(len(points) / LANES))

@@ -17,19 +17,21 @@ _STOPS = (100, 200, 500)
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """``curves`` has ``iteration`` (or ``gamma``), ``train_risk`` and ``test_risk``."""
+    """``curves`` has ``iteration`` (or ``gamma``), ``train_risk`` and ``test_risk``.
+
+    ``crossing`` is where the test risk passes the training risk for good. It is found on a fixed
+    grid, whichever rows ``curves`` keeps. ``trough`` is where the least test risk was seen.
+    """
 
     curves: pd.DataFrame
+    crossing: Crossing
+    trough: Trough
 
-    @property
-    def crossing(self) -> Crossing:
-        """Where the test risk passes the training risk for good."""
-        return find_crossing(self.curves)
-
-    @property
-    def trough(self) -> Trough:
-        """Where the test risk is least."""
-        return find_trough(self.curves)
+    @staticmethod
+    def of(kept: pd.DataFrame, grid: pd.DataFrame) -> "Run":
+        """The run with these risks at the caller's checkpoints, and on the fixed grid."""
+        trough = find_trough(pd.concat([grid, kept]))
+        return Run(kept.reset_index(drop=True), find_crossing(grid), trough)
 
 
 def _round_numbers(series: tuple[int, ...], below: int) -> set[int]:
@@ -39,8 +41,12 @@ def _round_numbers(series: tuple[int, ...], below: int) -> set[int]:
 
 @dataclass(frozen=True)
 class Schedule:
-    """The ``checkpoints`` of a run, and the ``stops`` among them at which it may end."""
+    """Risks are measured on the fixed ``grid``, and at the ``checkpoints`` that the caller keeps.
 
+    A run may end at any of its ``stops``, which are in both.
+    """
+
+    grid: list[int]
     checkpoints: list[int]
     stops: set[int]
 
@@ -53,22 +59,29 @@ class Schedule:
         most = least
         if max_iterations is not None:
             most = whole_number("max_iterations", max_iterations, least)
-        if checkpoints is None:
-            chosen = {0} | _round_numbers(_DECADE, most)
-        else:
-            chosen = {whole_number("a checkpoint", t, 0) for t in checkpoints}
-            if max(chosen, default=0) > most:
-                raise InputError(f"checkpoint {max(chosen)} is past the last iteration, {most}")
         stops = {least, most} | {t for t in _round_numbers(_STOPS, most) if t > least}
-        return cls(sorted(chosen | stops), stops)
+        grid = sorted({0} | _round_numbers(_DECADE, most) | stops)
+        if checkpoints is None:
+            return cls(grid, grid, stops)
+        chosen = {whole_number("a checkpoint", t, 0) for t in checkpoints}
+        if max(chosen, default=0) > most:
+            raise InputError(f"checkpoint {max(chosen)} is past the last iteration, {most}")
+        return cls(grid, sorted(chosen | stops), stops)
 
-    def record(self, risks: Iterator[tuple[float, float]]) -> pd.DataFrame:
-        """Draw (training, test) risks for checkpoint after checkpoint, until the run may end."""
+    @property
+    def measured(self) -> list[int]:
+        """Every iteration at which the risks are needed."""
+        return sorted({*self.grid, *self.checkpoints})
+
+    def record(self, risks: Iterator[tuple[float, float]]) -> Run:
+        """Draw (training, test) risks for each of :attr:`measured`, until the run may end."""
         rows = []
-        for iteration, (train, test) in zip(self.checkpoints, risks, strict=True):
+        for iteration, (train, test) in zip(self.measured, risks, strict=True):
             rows.append((iteration, train, test))
             if iteration in self.stops:
-                curves = pd.DataFrame(rows, columns=["iteration", "train_risk", "test_risk"])
-                if find_crossing(curves).status in ("crossed", "from_start"):
+                table = pd.DataFrame(rows, columns=["iteration", "train_risk", "test_risk"])
+                times = table["iteration"]
+                run = Run.of(table[times.isin(self.checkpoints)], table[times.isin(self.grid)])
+                if run.crossing.status in ("crossed", "from_start"):
                     break
-        return curves
+        return run

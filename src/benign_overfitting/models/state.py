@@ -1,5 +1,7 @@
 """A network in training: its weights, its residual, and the one way to move them."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,7 +27,10 @@ class _Leap:
 
 
 class State:
-    """``residual`` is always y − f(X) from a real forward pass through the present weights."""
+    """``residual`` is always y − f(X) from a real forward pass through the present weights.
+
+    ``distance`` is the length of the path that the weights have taken.
+    """
 
     def __init__(self, passes: Passes, data: Split, learning_rate: float) -> None:
         self.data, self.learning_rate = data, learning_rate
@@ -33,10 +38,12 @@ class State:
         self._passes, self._weights = passes, passes.weights
         self._train, self._test = passes.samples(data.x_train), passes.samples(data.x_test)
         self.residual = data.y_train - passes.forward(self._weights, self._train)
-        self._ceiling = _BLOW_UP * (self.residual @ self.residual + data.n)
+        self.distance, self._squares = 0.0, self.residual @ self.residual
+        self._ceiling = _BLOW_UP * (self._squares + data.n)
         # Leaps need two more sets of weights: the attempt's, and those before the last leap.
         self._trial: Any = None
         self._before: Any = None
+        self._within: Any = None  # and one for checkpoints that a leap passes over
         self._attempted: _Leap | None = None
         self._last: _Leap | None = None
 
@@ -48,9 +55,12 @@ class State:
         return np.asarray(self.data.y_train - f)
 
     def _arrive(self, residual: Array, steps: int) -> None:
-        self.residual = residual
+        before, self._squares, self.residual = self._squares, residual @ residual, residual
         self.iteration += steps
-        if not residual @ residual < self._ceiling:
+        # Along gradient flow, ‖ΔW‖² is the time times the fall in risk.
+        fall = max(0, before - self._squares) / self.data.n
+        self.distance += math.sqrt(self.learning_rate * steps * fall)
+        if not self._squares < self._ceiling:
             raise InputError(
                 f"training diverged at iteration {self.iteration:,}: the kernel has moved, and "
                 f"learning rate {self.learning_rate:g} is no longer stable. Lower it"
@@ -88,10 +98,22 @@ class State:
         self._last = self._attempted
         self._arrive(self._last.residual, self._last.steps)
 
-    def risks(self) -> tuple[float, float]:
-        """The mean squared error on the training and on the test samples."""
-        errors = self.data.y_test - self._passes.forward(self._weights, self._test)
-        return float(np.mean(self.residual**2)), float(np.mean(errors**2))
+    def errors(self) -> tuple[Array, Array]:
+        """y − f(x) on the training and on the test samples."""
+        return self.residual, self.data.y_test - self._passes.forward(self._weights, self._test)
+
+    def errors_within(self, iteration: int, total: Callable[[int], Array]) -> tuple[Array, Array]:
+        """:meth:`errors` part of the way along the last leap, whose first k steps had ``total(k)``.
+
+        The weights there lie between the leap's ends, bent by an update for the uneven pace of ρ.
+        """
+        assert self._last is not None
+        if self._within is None:
+            self._within = self._passes.spare()
+        steps = self._last.steps - (self.iteration - iteration)
+        share = steps / self._last.steps
+        residual = self._update(total(steps) - share * self._last.total, self._within, share - 1)
+        return residual, self.data.y_test - self._passes.forward(self._within, self._test)
 
     def hidden(self) -> Array:
         """The present hidden weights, of shape (m, d)."""

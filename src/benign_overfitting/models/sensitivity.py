@@ -1,0 +1,57 @@
+"""How an error at the training samples shows in the test risk. See docs/leaps.md.
+
+An error of f at a test point is taken to be that at the training sample which points most nearly
+its way, in proportion to their lengths. Results are in units of the promised accuracy.
+"""
+
+import numpy as np
+
+from benign_overfitting.arrays import Array
+from benign_overfitting.data.split import Split
+
+# The promise: each risk is within RELATIVE · risk + ABSOLUTE of step-by-step descent's.
+RELATIVE, ABSOLUTE = 0.005, 1e-5
+# Fewer neighbours each answer for more test points, which errs on the safe side.
+_MOST_NEIGHBOURS = 2048
+# A sample shorter than this share of the usual length says little about f in its direction.
+_SHORT = 0.1
+_TILE_ROWS = 256
+
+
+class Sensitivity:
+    """Call :meth:`observe` whenever the test errors are known."""
+
+    def __init__(self, data: Split) -> None:
+        lengths = np.linalg.norm(data.x_train, axis=1)
+        rows = np.flatnonzero(lengths >= _SHORT * np.median(lengths[lengths > 0].tolist() or [0]))
+        self._rows = rows[:: -(-len(rows) // _MOST_NEIGHBOURS)]
+        self._lengths = np.where(lengths > 0, lengths, 1)[self._rows]
+        self._test_lengths = np.linalg.norm(data.x_test, axis=1)
+        directions = (data.x_train[self._rows].T / self._lengths).astype(np.float32)
+        nearest, nearest_axis = [], []
+        for start in range(0, len(data.x_test), _TILE_ROWS):
+            cosines = data.x_test[start : start + _TILE_ROWS].astype(np.float32) @ directions
+            nearest.append(cosines.argmax(axis=1))
+            nearest_axis.append(np.abs(cosines, out=cosines).argmax(axis=1))
+        self._nearest, self._nearest_axis = np.concatenate(nearest), np.concatenate(nearest_axis)
+        self._to_outputs: Array = np.zeros(len(self._rows))
+        self._to_kinks: Array = np.zeros(len(self._rows))
+
+    def observe(self, errors: Array) -> None:
+        """Take in the present test errors, y − f(x)."""
+        promise = RELATIVE * np.mean(errors**2) + ABSOLUTE
+        slopes = 2 * errors * self._test_lengths / (len(errors) * promise)
+        count = len(self._rows)
+        self._to_outputs = np.bincount(self._nearest, slopes, count) / self._lengths
+        # The samples x and −x have the same kink.
+        self._to_kinks = np.bincount(self._nearest_axis, np.abs(slopes), count)
+
+    def to_outputs(self, change: Array) -> float:
+        """The effect of changing f at each training sample by ``change``."""
+        return abs(float(self._to_outputs @ change[self._rows]))
+
+    def to_kinks(self, residual: Array) -> float:
+        """The effect of a change of slope r_i ‖x_i‖ around each sample, with random signs."""
+        squares = (residual[self._rows] * self._lengths) ** 2
+        # The neighbours of the nearest sample count too, and the mean stands for them.
+        return float(np.sqrt(self._to_kinks**2 @ (squares + squares.mean())))

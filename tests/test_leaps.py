@@ -1,0 +1,77 @@
+"""Leaps against step-by-step descent."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import search
+from samples import gaussian, noisy_sphere, risks, uci_split
+
+import benign_overfitting as bo
+
+# Without control of the overshoot, the first three miss the promise by 3 to 53 times.
+SEEDS = [1015, 1133, 1257, 1085, 1147]
+
+
+@pytest.mark.parametrize(
+    ("data", "width", "iterations", "learning_rate", "saving"),
+    [
+        (noisy_sphere(100), 20_000, 20_000, 0.1, 30),
+        (noisy_sphere(60, dim=2), 512, 30_000, 0.1, 0.9),
+        (noisy_sphere(100, dim=30), 1024, 10_000, 0.1, 5),
+        (uci_split("abalone", 300), 4096, 10_000, 0.1, 5),
+        (uci_split("abalone", 200), 512, 20_000, 0.1, 0.9),
+        (uci_split("wine", 200), 2048, 10_000, 0.1, 1),
+        (gaussian(150, 5), 8192, 5000, 0.1, 3),
+        # The top mode alternates in sign: 1 < q < 2.
+        (uci_split("abalone", 200), 8192, 3000, 0.3, 3),
+    ],
+)
+def test_leap_is_within_half_a_percent_of_step(data, width, iterations, learning_rate, saving):
+    network = bo.Network.antisymmetric(width, data.dim, seed=1)
+    leap, step = (
+        bo.train(network, data, iterations, learning_rate=learning_rate, method=method)
+        for method in ("leap", "step")
+    )
+    np.testing.assert_allclose(risks(leap), risks(step), rtol=0.005, atol=1e-5)
+    assert leap.updates * saving < iterations
+
+
+def test_leap_on_a_network_that_is_not_the_papers():
+    rng, data = np.random.default_rng(0), gaussian(80, 4)
+    network = bo.Network(rng.uniform(-1, 2, (3001, 4)), rng.normal(0, 0.5, 3001))
+    leap, step = (bo.train(network, data, 5000, method=method) for method in ("leap", "step"))
+    np.testing.assert_allclose(risks(leap), risks(step), rtol=0.005, atol=1e-5)
+
+
+def test_leap_through_the_torch_passes():
+    network, data = bo.Network.antisymmetric(6000, 3), noisy_sphere(50)
+    leap = bo.train(network, data, 5000, backend="torch")
+    step = bo.train(network, data, 5000, method="step")
+    np.testing.assert_allclose(risks(leap), risks(step), rtol=0.005, atol=1e-5)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_hard_problems_of_the_search(seed):
+    problem = search.problem(seed)
+    assert search.share_of_promise(problem.train(), problem.train(method="step")) <= 1
+
+
+def test_chaotic_descent_is_matched_bit_for_bit():
+    """Large targets swell any difference, so the run starts again and takes no leap."""
+    network, data = bo.Network.antisymmetric(20_000, 3), noisy_sphere(20)
+    data = replace(data, y_train=3000 * data.y_train, y_test=3000 * data.y_test)
+    leap, step = (bo.train(network, data, 2000, method=method) for method in ("leap", "step"))
+    np.testing.assert_array_equal(leap.network.hidden, step.network.hidden)
+
+
+@pytest.mark.parametrize("backend", ["numba", "torch"])
+def test_checkpoints_within_a_leap_are_accurate_and_leave_the_run_alone(backend):
+    network, data = bo.Network.antisymmetric(20_000, 3), noisy_sphere(40)
+    checkpoints = range(3, 3000, 13)
+    plain = bo.train(network, data, 3000, backend=backend)
+    leap = bo.train(network, data, 3000, checkpoints=checkpoints, backend=backend)
+    step = bo.train(network, data, 3000, checkpoints=checkpoints, method="step")
+    np.testing.assert_allclose(risks(leap), risks(step), rtol=0.005, atol=1e-5)
+    np.testing.assert_array_equal(leap.network.hidden, plain.network.hidden)
+    assert plain.updates < len(checkpoints)
