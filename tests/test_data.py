@@ -66,13 +66,14 @@ def test_figure_2s_protocol():
     np.testing.assert_allclose(split.y_test, standard[1000:, 7])
 
 
-def test_the_sound_protocol_never_looks_at_test_rows():
+def test_one_unit_serves_every_n_and_never_comes_from_test_rows():
     table = np.column_stack([np.full(50, 0.1), np.random.default_rng(0).normal(3, 2, (50, 2))])
     protocol = {"shuffle": False, "test_rows": 10, "standardise": "train", "seed": 0}
-    split = split_table(table, 30, **protocol)
-    table[30:] = 99
-    np.testing.assert_array_equal(split_table(table, 30, **protocol).x_train, split.x_train)
-    np.testing.assert_allclose(split.x_train.std(axis=0), [0, 1], atol=1e-12)
+    small, large = (split_table(table, n, **protocol) for n in (5, 40))
+    np.testing.assert_array_equal(small.y_test, large.y_test)
+    np.testing.assert_allclose(large.x_train.std(axis=0), [0, 1], atol=1e-12)
+    table[40:] = 99
+    np.testing.assert_array_equal(split_table(table, 5, **protocol).x_train, large.x_train[:5])
     with pytest.raises(BenignError, match="at most 40"):
         split_table(table, 41, **protocol)
 

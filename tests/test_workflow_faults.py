@@ -135,6 +135,13 @@ def test_a_bad_config_is_refused_by_name(changes, message):
         settings(**changes)
 
 
+def test_standardise_train_gives_every_n_one_test_set():
+    abalone = {"table": "abalone", "shuffle": False, "test_rows": None, "standardise": "train"}
+    plan = Plan(settings(datasets={"abalone": abalone}))
+    asked = [jobs.split(plan, "abalone-0", n).params["test_rows"] for n in ("1000", "3000")]
+    assert asked == [4177 - 3000] * 2
+
+
 def test_the_plan_has_the_papers_widths_and_shares_cells():
     figures = Plan(settings(learning_rate="1e-1")).figures
     widths = {"figure2": 100_000, "figure4": 750_000, "figure6": 10_000, "figure8": 100_000}

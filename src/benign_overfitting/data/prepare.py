@@ -36,15 +36,16 @@ def split_table(
     """The first n rows train, and the last ``test_rows`` (or all the rest) test.
 
     The last column is the target. Every column gets zero mean and unit variance, measured on the
-    whole table or on the n training rows.
+    whole table or on all rows outside the test set, so that one test set has one unit for every n.
     """
     require_rows(n, len(table), test_rows)
     if shuffle:
         table = stream(seed, "rows").permutation(table)
-    basis = table if standardise == "table" else table[:n]
+    first_test = len(table) - test_rows if test_rows else n
+    basis = table if standardise == "table" else table[:first_test]
     # A column that is constant in the basis has a deviation of rounding noise, not of zero.
     table = (table - basis.mean(axis=0)) / np.where(np.ptp(basis, axis=0), basis.std(axis=0), 1)
-    train, test = table[:n], table[-test_rows if test_rows else n :]
+    train, test = table[:n], table[first_test:]
     return Split(train[:, :-1], train[:, -1], test[:, :-1], test[:, -1])
 
 

@@ -149,7 +149,14 @@ class Settings(Strict):
 
     def dataset(self, name: str) -> Table | Sphere:
         """The protocol of one of ``datasets``."""
-        return dict(self.datasets)[name]  # type: ignore[no-any-return]
+        data: Table | Sphere = dict(self.datasets)[name]
+        if isinstance(data, Table) and data.standardise == "train" and data.test_rows is None:
+            # One unit for every n needs one test set: the rows that no figure trains on.
+            sizes = [f.sizes for _, f in self if isinstance(f, Sweep) and f.data == name]
+            sizes += [ridge for key, ridge in self.figure_krr.sizes.items() if key == name]
+            spare = TABLES[data.table].rows - max(map(max, sizes), default=1)
+            return data.model_copy(update={"test_rows": max(1, spare)})
+        return data
 
     def dim(self, name: str) -> int:
         """The input dimension of one of ``datasets``."""

@@ -36,7 +36,7 @@ def _runs(
 
 
 def _sound(table: Array, test_rows: int) -> Callable[..., Split]:
-    """Shuffled, with one test set for every n, standardised on the training rows."""
+    """Shuffled, with one test set for every n, standardised on all the other rows."""
     return partial(split_table, table, shuffle=True, test_rows=test_rows, standardise="train")
 
 
