@@ -4,7 +4,20 @@ import numpy as np
 
 import benign_overfitting as bo
 from benign_overfitting.data.prepare import sphere, split_table
+from benign_overfitting.data.reading import read_table
+from benign_overfitting.data.selection import select
 from benign_overfitting.data.uci import TABLES
+
+CLEAN = "size,age,Sale price\n1.5,3,1200.25\n2.25,4,-7\n0.125,9,30\n"
+VALUES = [[1.5, 3, 1200.25], [2.25, 4, -7], [0.125, 9, 30]]
+
+
+def load(path, content=None, target="Sale price", name="table.csv", header=None, **options):
+    """The selection from the file ``path``, or from ``content`` saved in that folder."""
+    if content is not None:
+        path = path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return select(read_table(path, target, header=header), target, **options)
 
 
 def noisy_sphere(n, dim=3, seed=0):

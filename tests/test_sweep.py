@@ -1,13 +1,18 @@
 import json
+import re
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import ucimlrepo.fetch
+from matplotlib.figure import Figure
 
 import benign_overfitting as bo
 from benign_overfitting.cli.main import build_parser
-from benign_overfitting.sweeps import cells
+from benign_overfitting.sweeps import cells, folder
 from benign_overfitting.sweeps.folder import RESULTS
 from benign_overfitting.sweeps.options import Options
 
@@ -33,7 +38,6 @@ def test_the_command_the_call_and_the_settings_agree(benign, table, tmp_path):
     called = bo.sweep(table, "$y_^$", sizes=[40, 20], width=500, iterations=200)
     pd.testing.assert_frame_equal(called.curves, pd.read_csv("a/curves.csv"))
     assert list(called.curves) == ["n", "iteration", "train_risk", "test_risk"]
-    assert "=" not in (tmp_path / "a/curves.csv").read_text()
 
     table.iloc[0, 0] += 1
     table.to_csv("data.csv", index=False)
@@ -41,15 +45,69 @@ def test_the_command_the_call_and_the_settings_agree(benign, table, tmp_path):
 
 
 def test_a_sweep_is_the_sound_protocol(table):
-    """Rebuilt by hand: training rows alone set the scale, and one test set serves every n."""
+    """Rebuilt by hand: one test set serves every n, and all other rows set the scale."""
     from benign_overfitting.randomness import stream
 
     rows = stream(0, "rows").permutation(table.to_numpy())
     result = bo.sweep(table, "$y_^$", sizes=[30, 60], noise=0, width="inf", iterations=50)
+    z = (rows - rows[:80].mean(axis=0)) / rows[:80].std(axis=0)
+    assert result.curves.query("iteration == 0").test_risk.nunique() == 1
     for n in (30, 60):
-        z = (rows - rows[:n].mean(axis=0)) / rows[:n].std(axis=0)
         expected = bo.train_ntk(bo.Split(z[:n, :3], z[:n, 3], z[80:, :3], z[80:, 3]), 50).curves
         np.testing.assert_allclose(result.curves.query("n == @n").iloc[:, 1:], expected, rtol=1e-6)
+
+
+def test_a_users_names_stay_text(table, tmp_path, monkeypatch):
+    """A spreadsheet would run =1+1, and matplotlib would set $y_^$ as mathematics, or fail."""
+    titles, save = [], Figure.savefig
+    monkeypatch.setattr(
+        Figure, "savefig", lambda self, *a, **k: (titles.extend(self.texts), save(self, *a, **k))
+    )
+    named = table.assign(**{"@kind": ["=a", "=b"] * 50})
+    bo.sweep(named, "$y_^$", width="inf", noise=[0, 1], out="out")
+    assert "$y_^$" in titles[0].get_text()
+    assert not titles[0].get_parse_math()
+    for name in ("curves.csv", "crossings.csv"):
+        cells = set(re.split("[,\\n]", (tmp_path / "out" / name).read_text()))
+        assert not cells & {*named, "=a", "=b"}
+    options = json.loads((tmp_path / "out/settings.json").read_text())["options"]
+    assert (options["features"], options["target"]) == (["=1+1", "b", "c", "@kind"], "$y_^$")
+
+
+def test_it_says_when_test_rows_repeat_training_rows(table):
+    assert bo.sweep(table, "b", width="inf").notes == []
+    notes = bo.sweep(pd.concat([table[:4]] * 25), "b", width="inf").notes
+    assert any(note.startswith("20 of the 20 test rows repeat a training row") for note in notes)
+
+
+def test_a_second_sweep_cannot_take_a_folder_in_use(benign, table, tmp_path, monkeypatch):
+    fit, second = cells._fit, []
+    command = ["sweep", "sphere", *map(str, SMALL), "--out", "out"]
+
+    def meanwhile(*arguments):
+        if not second:
+            other = [Path(sys.executable).with_name("benign"), *command, "--overwrite"]
+            second.append(subprocess.run(other, capture_output=True, text=True, check=False))
+        return fit(*arguments)
+
+    monkeypatch.setattr(cells, "_fit", meanwhile)
+    assert benign(*command)[0] == 0
+    assert (second[0].returncode, "another sweep is writing" in second[0].stderr) == (2, True)
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {*RESULTS, "cells"}
+
+
+def test_a_sweep_that_ends_while_another_reads_its_data_is_kept(table, tmp_path, monkeypatch):
+    prepare = folder.prepare
+
+    def slowly(*arguments):
+        monkeypatch.setattr(folder, "prepare", prepare)
+        bo.sweep("sphere", width="inf", sizes=7, out="out")
+        return prepare(*arguments)
+
+    monkeypatch.setattr(folder, "prepare", slowly)
+    with pytest.raises(bo.InputError, match="exists"):
+        bo.sweep("sphere", width="inf", sizes=9, out="out")
+    assert set(pd.read_csv("out/curves.csv").n) == {7}
 
 
 def test_it_says_what_it_chose_and_the_rate_is_stable(caplog):

@@ -21,10 +21,15 @@ def _sweep(commands: Any) -> None:
     text = "Draw risk curves and their crossings for growing n, on any table."
     add = _command(commands, "sweep", text, argument_default=argparse.SUPPRESS).add_argument
     add("data", nargs="?", metavar="DATA",
-        help="a CSV, TSV, Excel or Parquet file; abalone, wine or sphere; or uci:ID")  # fmt: skip
+        help="a text table, or an Excel, Parquet or ARFF file, which may be compressed; "
+        "abalone, wine or sphere; or uci:ID")  # fmt: skip
     for flag, metavar, explanation in (
-        ("--target", "COLUMN", "the column to predict"),
-        ("--features", "A,B", "the input columns (default: every column of numbers that varies)"),
+        ("--target", "COLUMN", "the column to predict: its name, or its position from 1, or -1 for "
+         "the last"),
+        ("--features", "A,B", "the input columns (default: all that hold numbers or a category)"),
+        ("--exclude", "A,B", "columns to leave out"),
+        ("--categorical", "A,B", "columns to one-hot encode although they hold numbers or many "
+         "levels"),
         ("--sizes", "N,N", "training sizes (default: all training rows, and three halvings)"),
         ("--test-rows", "N", "rows held out for testing (default: a fifth, at most 5000)"),
         ("--noise", "S,S", "deviation of the noise added to standardised training targets; "
@@ -40,10 +45,16 @@ def _sweep(commands: Any) -> None:
         ("--device", "DEVICE", "cpu, or a torch device such as cuda (default: cpu)"),
         ("--decimal", "MARK", "the file's decimal mark, . or , (default: as its cells show)"),
         ("--sheet", "NAME", "the worksheet (default: the one that has the target)"),
-        ("--settings", "FILE", "repeat the sweep that wrote this settings.json"),
+        ("--settings", "FILE", "repeat the sweep that wrote this settings.json, with any other "
+         "option as a change to it"),
         ("--out", "DIR", "the folder for the results (default: sweep-NAME, after DATA)"),
     ):  # fmt: skip
         add(flag, metavar=metavar, help=explanation)
+    add(
+        "--header",
+        action=argparse.BooleanOptionalAction,
+        help="whether the table's first row holds names (default: as its cells show)",
+    )
     add("--drop-incomplete", action="store_true", help="leave out rows that lack a value")
     add("--overwrite", action="store_true", help="replace the results that DIR already holds")
 

@@ -1,5 +1,6 @@
 """Cells of text as numbers, with a decimal point or a decimal comma."""
 
+import re
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -18,6 +19,19 @@ _OTHER: dict[Mark, Mark] = {".": ",", ",": "."}
 def _pattern(mark: Mark) -> str:
     whole = rf"(\d+|[1-9]\d{{0,2}}([{_OTHER[mark]} '’]\d{{3}})+)"
     return rf"[-+]?({whole}([{mark}]\d*)?|[{mark}]\d+)(e[-+]?\d+)?"
+
+
+_NUMBER = re.compile(f"{_pattern('.')}|{_pattern(',')}|[-+]?inf|true|false")
+
+
+def is_number(cell: str) -> bool:
+    """Whether one cell is a number under either decimal mark."""
+    return _NUMBER.fullmatch(" ".join(cell.lower().replace("−", "-").split())) is not None
+
+
+def is_missing(cell: str) -> bool:
+    """Whether one cell stands for a missing value."""
+    return cell.strip().lower() in _MISSING
 
 
 def tidy(column: "pd.Series[Any]") -> Text:
@@ -56,7 +70,8 @@ def parse(text: Text, name: str, mark: Mark | None, doubtful: str) -> "pd.Series
         more = f" (and {stray.size - 1} more in this column)" if stray.size > 1 else ""
         raise InputError(
             f"row {stray.index[0]}, column {name!r}: {stray.iloc[0]!r} is not a number with the "
-            f"decimal mark {mark!r}{more}. Correct it, or leave the column out with --features"
+            f"decimal mark {mark!r}{more}. Correct it, or name the column in --exclude or "
+            "--categorical"
         )
     digits = text.str.replace(f"[{_OTHER[mark]} '’]", "", regex=True).str.replace(mark, ".")
     return digits.mask(digits == "", np.nan).astype(float)

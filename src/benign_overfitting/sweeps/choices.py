@@ -1,10 +1,9 @@
 """From options to a sweep that can run: load the data, and choose what was left open."""
 
-import hashlib
 import logging
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,11 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benign_overfitting.data.cells import plain, read_table
-from benign_overfitting.data.columns import Selection, select
 from benign_overfitting.data.download import fetch
 from benign_overfitting.data.prepare import SPHERE_TEST_ROWS, require_rows, sphere, split_table
+from benign_overfitting.data.reading import read_table
+from benign_overfitting.data.selection import Selection, select
 from benign_overfitting.data.split import Split
+from benign_overfitting.data.table import Table
 from benign_overfitting.data.uci import TABLES
 from benign_overfitting.errors import InputError
 from benign_overfitting.models.limits import require_small, require_width
@@ -33,9 +33,14 @@ _ITERATIONS, _MAX_ITERATIONS, _EXACT_ITERATIONS = 10_000, 100_000, 10_000_000
 
 @dataclass(frozen=True)
 class Prepared:
-    """``options`` with every choice made. ``split`` gives the clean samples for an n."""
+    """``options`` with every choice made, and the names of those that the sweep has ``chosen``.
+
+    ``split`` gives the clean samples for an n. ``file`` is the user's file that they come from.
+    """
 
     options: Options
+    chosen: list[str]
+    file: Path | None
     split: Callable[[int], Split]
     data_hash: str
     notes: list[str]
@@ -46,7 +51,7 @@ def prepare(options: Options, frame: pd.DataFrame | None = None) -> Prepared:
     choose_backend(options.device)
     split: Callable[[int], Split]
     if options.data == "sphere" and frame is None:
-        if options.target or options.features:
+        if options.target or options.features or options.exclude or options.categorical:
             raise InputError("the sphere has no columns: its target is the third coordinate")
         test_rows = options.test_rows or SPHERE_TEST_ROWS
         split = partial(sphere, dim=3, seed=options.seed, test_rows=test_rows)
@@ -63,9 +68,14 @@ def prepare(options: Options, frame: pd.DataFrame | None = None) -> Prepared:
             split_table, table.values, shuffle=True, test_rows=test_rows, standardise="train",
             seed=options.seed,
         )  # fmt: skip
-        chosen = {"target": table.target, "features": table.features, "test_rows": test_rows}
+        chosen = {
+            "target": table.target,
+            "features": table.features,
+            "categorical": table.categorical,
+            "test_rows": test_rows,
+        }
         largest = min(rows - test_rows, _LARGEST_EXACT_N if options.exact else _LARGEST_N)
-        data_hash, notes = hashlib.sha256(table.values.tobytes()).hexdigest(), table.notes
+        data_hash, notes = table.sha256, table.notes
 
     sizes = chosen["sizes"] = options.sizes or sorted({max(2, largest >> k) for k in range(4)})
     if options.exact:
@@ -75,51 +85,77 @@ def prepare(options: Options, frame: pd.DataFrame | None = None) -> Prepared:
     if options.model == "network":
         chosen |= _horizon(options)
         chosen["learning_rate"] = options.learning_rate or min(map(_stable_rate, map(split, sizes)))
+    if repeats := _repeated_rows(split(max(sizes))):
+        notes.append(
+            f"{repeats:,} of the {test_rows:,} test rows repeat a training row at n = "
+            f"{max(sizes):,}, so the test risk may be too low"
+        )
     for note in notes:
         log.warning("Note: %s.", note)
-    for name, value in chosen.items():
-        if getattr(options, name) is None:
+    left_open = [name for name in chosen if getattr(options, name) is None]
+    for name in left_open:
+        if value := chosen[name]:
             shown = ", ".join(map(str, value)) if isinstance(value, list) else value
             log.info("Chose %s: %s", name.replace("_", " "), shown)
-    return Prepared(options.model_copy(update=chosen), split, data_hash, notes)
+    file = options.file if frame is None else None
+    return Prepared(options.model_copy(update=chosen), left_open, file, split, data_hash, notes)
+
+
+def _repeated_rows(data: Split) -> int:
+    """How many test samples equal a training sample, in every feature and in the target."""
+    train, test = (
+        pd.util.hash_pandas_object(pd.DataFrame(x).assign(y=y), index=False)
+        for x, y in ((data.x_train, data.y_train), (data.x_test, data.y_test))
+    )
+    return int(test.isin(train).sum())
 
 
 def _load(options: Options, frame: pd.DataFrame | None) -> Selection:
-    target, features = options.target, options.features
+    target = options.target
     if frame is not None:
-        frame = frame.set_axis(range(len(frame)))
+        table = Table.of(frame, first_row=0)
+    elif options.file:
+        table = read_table(options.file, target, options.sheet, options.header)
     elif options.data in TABLES:
         bundled = TABLES[options.data]
-        frame = pd.DataFrame(bundled.read(), columns=bundled.columns)
+        table = Table(pd.DataFrame(bundled.read(), columns=bundled.columns))
         target = target or bundled.columns[-1]
-    elif options.data.startswith("uci:"):
-        frame, target = _from_uci(options)
     else:
-        frame = read_table(Path(options.data), target, options.sheet)
-    return select(frame, target, features, options.decimal, options.drop_incomplete)
+        table, target = _from_uci(options)
+    return select(
+        table,
+        target,
+        options.features,
+        options.decimal,
+        options.drop_incomplete,
+        exclude=options.exclude,
+        categorical=options.categorical,
+    )
 
 
-def _from_uci(options: Options) -> tuple[pd.DataFrame, str | None]:
+def _from_uci(options: Options) -> tuple[Table, str | None]:
     number = options.data.removeprefix("uci:")
     if not number.isdecimal() or int(number) == 0:
         raise InputError(f"{options.data!r} is no UCI id: write it as in uci:186")
     data = fetch(int(number))
-    frame = data.original.set_axis(range(1, len(data.original) + 1))
     targets = [] if data.targets is None else list(data.targets)
-    target = options.target or (targets[0] if len(targets) == 1 else None)
-    if target is not None and options.features is None:
-        # An identifier is no feature, and a second target could give the answer away.
-        features = [] if data.features is None else list(data.features)
-        others = [name for name in frame if name not in features and plain(name) != plain(target)]
-        for name in others:
-            log.warning("Note: left out column %r: UCI does not list it as a feature.", name)
-        frame = frame.drop(columns=others)
-    return frame, target
+    features = [] if data.features is None else list(data.features)
+    # An identifier is no feature, and a second target could give the answer away.
+    others = [name for name in data.original if name not in features]
+    unfit = dict.fromkeys(others, "is not listed by UCI as a feature")
+    table = replace(Table.of(data.original, first_row=1), unfit=unfit)
+    return table, options.target or (targets[0] if len(targets) == 1 else None)
+
+
+def default_horizon(exact: bool) -> dict[str, int]:
+    """How long a sweep trains, unless it is told."""
+    least, most = (_EXACT_ITERATIONS,) * 2 if exact else (_ITERATIONS, _MAX_ITERATIONS)
+    return {"iterations": least, "max_iterations": most}
 
 
 def _horizon(options: Options) -> dict[str, int]:
     """A given number of iterations is exact, unless a greater limit comes with it."""
-    least, most = (_EXACT_ITERATIONS,) * 2 if options.exact else (_ITERATIONS, _MAX_ITERATIONS)
+    least, most = default_horizon(options.exact).values()
     most = options.max_iterations or options.iterations or most
     least = options.iterations or min(least, most)
     if most < least:

@@ -1,21 +1,23 @@
 """A whole sweep: its results in memory, and in a folder."""
 
-import json
 import os
-from contextlib import ExitStack
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from filelock import FileLock, Timeout
 
 from benign_overfitting.analysis.summaries import landmarks
 from benign_overfitting.errors import InputError
 from benign_overfitting.files import atomic, csv_text, write_json, write_text
 from benign_overfitting.plots.render import render
 from benign_overfitting.sweeps.cells import run_cells
-from benign_overfitting.sweeps.choices import prepare
+from benign_overfitting.sweeps.choices import Prepared, prepare
 from benign_overfitting.sweeps.options import Options
+from benign_overfitting.sweeps.stored import Stored, record
 from benign_overfitting.validation import validated
 
 RESULTS = ("curves.csv", "crossings.csv", "figure.png", "figure.pdf", "settings.json")
@@ -46,36 +48,65 @@ def sweep(
         data: A DataFrame, a file, ``"abalone"``, ``"wine"``, ``"sphere"`` or ``"uci:ID"``.
         out: A folder for the tables, the figure and the settings. By default nothing is written.
         overwrite: Replace the results that ``out`` already holds.
-        settings: The ``settings.json`` of an earlier sweep, to repeat it.
+        settings: The ``settings.json`` of an earlier sweep, to repeat it. Options override it.
         options: Those of ``benign sweep``, with underscores: ``sizes=[100, 200]``, ``width="inf"``.
     """
     frame = data if isinstance(data, pd.DataFrame) else None
-    earlier, data_hash = ({}, None) if settings is None else _read_settings(Path(settings))
     if data is not None:
         options["data"] = "table" if isinstance(data, pd.DataFrame) else os.fspath(data)
     if target is not None:
         options["target"] = target
-    given = validated(Options, earlier | options, "options")
-    folder = None if out is None else Path(out)
-    if folder is not None:
-        _require_free(folder, overwrite, given.files if frame is None else [])
+    stored = None if settings is None else Stored.read(Path(settings))
+    given = stored.merged(options) if stored else validated(Options, options, "options")
+    inputs = given.files if frame is None else []
+    if out is not None:
+        _require_free(Path(out), overwrite, inputs)
 
     prepared = prepare(given, frame)
-    if data_hash not in (None, prepared.data_hash) and not options.keys() & {"target", "features"}:
+    if stored and stored.expected_hash(options) not in (None, prepared.data_hash):
         raise InputError(f"{given.data} no longer holds the values that {settings} was run on")
-    try:
-        curves = run_cells(prepared, None if folder is None else folder / "cells")
-    except KeyboardInterrupt as interrupt:
-        if folder is not None:
+    if stored:
+        prepared = replace(prepared, chosen=[*{*prepared.chosen, *stored.chosen} - options.keys()])
+    if out is None:
+        return _run(prepared, None)
+    with _locked(folder := Path(out)):
+        _require_free(folder, overwrite, inputs)  # another sweep may have ended in the meantime
+        try:
+            result = _run(prepared, folder / "cells")
+        except KeyboardInterrupt as interrupt:
             interrupt.add_note(f"Finished cells are kept in {folder}: the same command goes on.")
-        raise
-    crossings = landmarks(curves, [key for key in ("noise", "n", "seed") if key in curves])
-    if given.model == "krr":
-        crossings.columns = crossings.columns.str.replace("iteration", "inverse_gamma")
-    result = SweepResult(curves, crossings, prepared.options.model_dump(), prepared.notes)
-    if folder is not None:
-        _write(folder, result, prepared.options.look, prepared.data_hash)
+            raise
+        _write(folder, result, prepared)
     return result
+
+
+def _run(prepared: Prepared, cache: Path | None) -> SweepResult:
+    curves = run_cells(prepared, cache)
+    crossings = landmarks(curves, [key for key in ("noise", "n", "seed") if key in curves])
+    if prepared.options.model == "krr":
+        crossings.columns = crossings.columns.str.replace("iteration", "inverse_gamma")
+    return SweepResult(curves, crossings, prepared.options.model_dump(), prepared.notes)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Keep other sweeps out of ``folder``. The lock ends with its process, however that ends."""
+    new, lock = not folder.exists(), FileLock(folder / ".lock", blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(
+            f"another sweep is writing to {folder}. Wait for it, or choose another --out"
+        ) from None
+    try:
+        yield
+    finally:
+        # The file goes while it is still locked, so that no other sweep can hold a stale one.
+        Path(lock.lock_file).unlink(missing_ok=True)
+        lock.release()
+        if new:
+            with suppress(OSError):
+                folder.rmdir()
 
 
 def _require_free(folder: Path, overwrite: bool, inputs: list[Path]) -> None:
@@ -88,7 +119,7 @@ def _require_free(folder: Path, overwrite: bool, inputs: list[Path]) -> None:
         raise InputError(f"{taken[0]} exists. Choose another --out, or replace it with --overwrite")
 
 
-def _write(folder: Path, result: SweepResult, look: dict[str, Any], data_hash: str) -> None:
+def _write(folder: Path, result: SweepResult, prepared: Prepared) -> None:
     """No result is replaced until all are ready."""
     with ExitStack() as stack:
         curves, crossings, png, pdf, settings = (
@@ -96,14 +127,5 @@ def _write(folder: Path, result: SweepResult, look: dict[str, Any], data_hash: s
         )
         write_text(curves, csv_text(result.curves))
         write_text(crossings, csv_text(result.crossings))
-        render(result.curves, "curves", look, [png, pdf])
-        stored = {"options": result.settings, "data_sha256": data_hash, "notes": result.notes}
-        write_json(settings, stored)
-
-
-def _read_settings(path: Path) -> tuple[dict[str, Any], str]:
-    try:
-        stored = json.loads(path.read_bytes())
-        return dict(stored["options"]), stored["data_sha256"]
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is not the settings.json of a sweep ({error!r})") from error
+        render(result.curves, "curves", prepared.options.look, [png, pdf])
+        write_json(settings, record(prepared, folder))

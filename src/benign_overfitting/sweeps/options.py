@@ -36,6 +36,8 @@ class Options(Strict):
     data: str
     target: Column | None = None
     features: Annotated[list[Column], Listed, Field(min_length=1)] | None = None
+    exclude: Annotated[list[Column], Listed] | None = None
+    categorical: Annotated[list[Column], Listed] | None = None
     sizes: Annotated[Values[Whole], Listed] | None = None
     test_rows: Whole | None = None
     noise: Annotated[Values[Noise], Listed] = Field(default=[0.2])
@@ -47,6 +49,7 @@ class Options(Strict):
     max_iterations: Whole | None = None
     learning_rate: Positive | None = None
     device: str = "cpu"
+    header: bool | None = None
     decimal: Literal[".", ","] | None = None
     sheet: Column | None = None
     drop_incomplete: bool = False
@@ -69,18 +72,25 @@ class Options(Strict):
         return self.model == "krr" or self.width == "inf"
 
     @property
+    def file(self) -> Path | None:
+        """The user's own file, if ``data`` names one."""
+        built_in = self.data in (*TABLES, "sphere") or self.data.startswith("uci:")
+        return None if built_in else Path(self.data)
+
+    @property
     def files(self) -> list[Path]:
         """The files on disk that ``data`` stands for."""
         if self.data in TABLES:
             return TABLES[self.data].paths
-        return [] if self.data == "sphere" or self.data.startswith("uci:") else [Path(self.data)]
+        return [self.file] if self.file else []
 
     @property
     def look(self) -> dict[str, Any]:
         """The options of the figure."""
         model = "infinite width" if self.width == "inf" else f"width m = {self.width:,}"
+        target = f"column {self.target}" if str(self.target).isdecimal() else self.target
         parts = [
-            Path(self.data).name + (f": {self.target}" if self.target else ""),
+            Path(self.data).name + (f": {target}" if target else ""),
             "kernel ridge regression" if self.model == "krr" else model,
             *([f"noise σ = {self.noise[0]}"] if len(self.noise) == 1 else []),
         ]
