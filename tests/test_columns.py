@@ -75,6 +75,11 @@ def test_a_category_is_one_hot(levels):
     assert found.notes == ["one-hot encoded column 'kind': 2 levels"]
 
 
+def test_a_level_has_many_spellings():
+    spellings = ["café noir", "Cafe\u0301  noir", " CAFÉ NOIR.", "tea", "ｔｅａ", "tea"]
+    assert selected(drink=spellings).values[:, 1].tolist() == [1, 1, 1, 0, 0, 0]
+
+
 def test_numbers_are_a_category_only_if_stored_or_named_as_one(monkeypatch):
     doors = [2, 4, 4, 2, 5, 4]
     assert selected(doors=doors).values.shape == (6, 3)

@@ -121,6 +121,13 @@ def test_rs_tables_have_no_name_for_their_row_names(tmp_path, separator, labels)
     assert (found.values.tolist(), found.features) == (VALUES, ["size", "age"])
 
 
+def test_a_last_column_without_a_name_is_not_taken_for_rs_layout(tmp_path):
+    content = 'Houses "sold"\n\nid\tage\tSale price\t\n4\t3\t12\t1\n7\t4\t-7\t5\n9\t9\t30\t2\n'
+    found = load(tmp_path, content)
+    assert found.values.tolist() == [[4, 3, 12], [7, 4, -7], [9, 9, 30]]
+    assert found.notes == ["left out column 4: it has no name"]
+
+
 def zipped(content, names=("houses/table.data", "__MACOSX/._table.data", "houses/table.names")):
     with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for name in names:
@@ -162,7 +169,7 @@ def test_arff(tmp_path):
     ]
     for rows, message in (
         (BODY.replace(",4,", ",?,"), "the first is row 10, in column 'age'"),
-        (BODY.replace("\n", ",1\n"), "3 attributes, and its rows have 4"),
+        (BODY.replace("\n", ",1\n"), "row 9 has 4 cells for 3 attributes"),
         ("{0 1.5, 2 7}\n", "sparse"),
     ):
         with pytest.raises(InputError, match=message):

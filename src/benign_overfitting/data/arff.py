@@ -3,7 +3,7 @@
 import re
 
 from benign_overfitting.data.delimited import choose_separator, split
-from benign_overfitting.data.header import below_header
+from benign_overfitting.data.header import row_lengths
 from benign_overfitting.data.table import Table
 from benign_overfitting.errors import InputError
 
@@ -27,11 +27,12 @@ def read_arff(content: bytes) -> Table:
     separator = choose_separator(rows.lstrip(), None, **dialect)
     # Empty lines stand in for the attributes, so that rows keep their numbers in the file.
     grid = split(b"\n" * content.count(b"\n", 0, start.end()) + rows, separator, **dialect)
-    cells = below_header(grid, None, False, separator).cells
-    if cells.shape[1] != len(attributes):
+    lengths = row_lengths(grid)
+    if (uneven := lengths[lengths != len(attributes)]).size:
         raise InputError(
-            f"the file lists {len(attributes)} attributes, and its rows have {cells.shape[1]} cells"
+            f"row {uneven.index[0]} has {uneven.iloc[0]} cells for {len(attributes)} attributes"
         )
+    cells = grid.reindex(index=lengths.index, columns=range(len(attributes)))
     nominal = [at for at, (*_, kind) in zip(cells, attributes, strict=True) if kind == "{"]
     cells = cells.astype(dict.fromkeys(nominal, "category"))
     return Table(cells.set_axis(["".join(name) for *name, _ in attributes], axis=1))

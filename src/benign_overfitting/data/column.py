@@ -1,5 +1,6 @@
 """One column of a user's table, as numbers or as a category."""
 
+import unicodedata
 import zlib
 from dataclasses import dataclass
 from decimal import Decimal
@@ -27,6 +28,11 @@ def _short_text(cell: object) -> str:
     if len(text) <= _LONGEST_TEXT:
         return text
     return f"{text[:20]}… ({zlib.crc32(text.encode(errors='replace'))})"
+
+
+def _level(text: str) -> str:
+    """One spelling for text that differs only in its spaces, its encoding or a full stop."""
+    return " ".join(unicodedata.normalize("NFKC", text).split()).removesuffix(".")
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +94,12 @@ class Column:
     def levels(self) -> "pd.Series[Any]":
         """Each row's level as a pandas category, with NaN where it is missing."""
         typed = self.typed.dropna().map("{:.15g}".format).astype(str)
-        return pd.concat([typed, self.text]).astype("category").reindex(self.typed.index)
+        spellings = {text: _level(text) for text in self.text.unique()}
+        return (
+            pd.concat([typed, self.text.map(spellings).astype(str)])
+            .astype("category")
+            .reindex(self.typed.index)
+        )
 
     @property
     def few_levels(self) -> bool:

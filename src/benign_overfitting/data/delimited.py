@@ -24,7 +24,11 @@ def read_delimited(content: bytes, target: str | None, header: bool | None) -> T
     # A number may stand in any row, so it says nothing about the header.
     name = None if header is False or is_number(str(target)) else target
     separator = choose_separator(content, name)
-    return below_header(split(content, separator), target, header, separator)
+
+    def count_cells(row: int) -> int:
+        return _read(content, separator, skiprows=row - 1, nrows=1).shape[1]
+
+    return below_header(split(content, separator), target, header, separator, count_cells)
 
 
 def choose_separator(content: bytes, target: str | None, **dialect: Any) -> str:
@@ -66,6 +70,20 @@ def split(content: bytes, separator: str, **dialect: Any) -> pd.DataFrame:
     return grid
 
 
+def _read(content: bytes, separator: str, **options: Any) -> pd.DataFrame:
+    cells: pd.DataFrame = pd.read_csv(
+        io.BytesIO(content),
+        sep=separator,
+        header=None,
+        dtype=str,
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=separator != "\t",
+        **options,
+    )
+    return cells
+
+
 def _grid(content: bytes, separator: str, **dialect: Any) -> pd.DataFrame:
     lines, width = content.count(b"\n") + 1, 1
     while True:
@@ -73,18 +91,7 @@ def _grid(content: bytes, separator: str, **dialect: Any) -> pd.DataFrame:
         try:
             # The empty line in front numbers the rows from 1, and keeps pandas from taking the
             # first cells of a long first row for an index.
-            grid: pd.DataFrame = pd.read_csv(
-                io.BytesIO(b"\n" + content),
-                sep=separator,
-                header=None,
-                names=range(width),
-                dtype=str,
-                na_filter=False,
-                skip_blank_lines=False,
-                skipinitialspace=separator != "\t",
-                **dialect,
-            )
-            return grid.iloc[1:]
+            return _read(b"\n" + content, separator, names=range(width), **dialect).iloc[1:]
         except pd.errors.ParserError as error:
             if longer := re.search(r"saw (\d+)", str(error)):
                 width = int(longer[1])

@@ -1,5 +1,6 @@
 """Where the table starts in a grid of cells, and whether its first row holds names."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -93,44 +94,60 @@ def _locate(grid: pd.DataFrame, target: str | None, header: bool | None) -> tupl
 
 
 def below_header(
-    grid: pd.DataFrame, target: str | None, header: bool | None, separator: str | None = None
+    grid: pd.DataFrame,
+    target: str | None,
+    header: bool | None,
+    separator: str | None = None,
+    count_cells: Callable[[int], int] | None = None,
 ) -> Table:
-    """The table in ``grid``, whose index is the row number. Titles above it do no harm."""
-    filled = pd.DataFrame({at: _not_blank(grid[at]) for at in grid})
-    if not filled.any(axis=None):
-        raise InputError("the file holds no table: it is empty")
-    used = filled.any(axis=1)
-    grid = grid if used.all() else grid[used]
-    trailing = filled[used].to_numpy()[:, ::-1].argmax(axis=1)
-    lengths = pd.Series(filled.shape[1] - trailing, grid.index)
-    at, header = _locate(grid, target, header)
-    body, first = grid.iloc[at + header :], int(lengths.iloc[at])
-    lengths = lengths.iloc[at + header :]
-    if body.empty:
-        raise InputError("the table has a header and no rows")
+    """The table in ``grid``, whose index is the row number. Titles above it do no harm.
 
-    if not header:
-        names = [str(position + 1) for position in range(max(first, lengths.mode().max()))]
-    else:
-        names = [str(cell) for cell in grid.iloc[at, : None if separator is None else first]]
-        if separator == SPACES and names[0] == "#" and lengths.max() < first:
-            del names[0]  # as NumPy writes a header
-        elif separator and lengths.max() == first + 1 and _row_names(body, lengths, separator):
-            names.insert(0, "")  # as R writes a table
-    # Between aligned columns an empty cell leaves no trace, and would shift the cells after it.
-    uneven = lengths[lengths != len(names) if separator == SPACES else lengths > len(names)]
-    if uneven.size:
-        advice = (
-            "Between aligned columns, a missing value needs a mark such as NA, and text with "
-            "spaces needs quotes"
-            if separator == SPACES
-            else "A value that holds the separator, such as a decimal comma, needs quotes"
+    Where rows can differ in length, ``count_cells`` gives a row's, with its empty cells.
+    """
+    lengths = row_lengths(grid)
+    if lengths.empty:
+        raise InputError("the file holds no table: it is empty")
+    if len(lengths) < len(grid):
+        grid = grid.loc[lengths.index]
+    at, header = _locate(grid, target, header)
+    if len(grid) == at + header:
+        raise InputError("the table has a header and no rows")
+    width = int(lengths.iloc[at:].max())
+    if count_cells:
+        width = min(
+            width, int(lengths.iloc[at]) if separator == SPACES else count_cells(grid.index[at])
         )
-        raise InputError(
-            f"row {uneven.index[0]} has {uneven.iloc[0]} cells and the table has {len(names)} "
-            f"columns. {advice}"
-        )
+    names = [str(name) for name in (grid.iloc[at, :width] if header else range(1, width + 1))]
+    body, lengths = grid.iloc[at + header :], lengths.iloc[at + header :]
+    if separator == SPACES and names[0] == "#" and lengths.max() < width:
+        del names[0]  # as NumPy writes a header
+    elif header and lengths.max() == width + 1 and _row_names(body, lengths, separator):
+        names.insert(0, "")  # as R writes a table
+    _require_even(lengths, len(names), separator)
     return Table(body.iloc[:, : len(names)].set_axis(names, axis=1), header, separator)
+
+
+def row_lengths(grid: pd.DataFrame) -> "pd.Series[int]":
+    """For each row that is not blank, the position of its last cell that is not."""
+    lengths = np.zeros(len(grid), int)
+    for position, (_, column) in enumerate(grid.items(), 1):
+        lengths[_not_blank(column).to_numpy(bool)] = position
+    return pd.Series(lengths, grid.index)[lengths > 0]
+
+
+def _require_even(lengths: "pd.Series[int]", width: int, separator: str | None) -> None:
+    if separator == SPACES:
+        # An empty cell leaves no trace here, and would shift the cells after it.
+        uneven = lengths[lengths != width]
+        advice = "Among aligned columns, a gap needs a mark such as NA, and text with spaces"
+    else:
+        uneven = lengths[lengths > width]
+        advice = "A value that holds the separator, such as a decimal comma,"
+    if uneven.size:
+        raise InputError(
+            f"row {uneven.index[0]} has {uneven.iloc[0]} cells and the table has {width} columns. "
+            f"{advice} needs quotes"
+        )
 
 
 def _not_blank(column: "pd.Series[Any]") -> "pd.Series[bool]":
@@ -139,7 +156,7 @@ def _not_blank(column: "pd.Series[Any]") -> "pd.Series[bool]":
     return column.str.strip() != ""
 
 
-def _row_names(body: pd.DataFrame, lengths: "pd.Series[int]", separator: str) -> bool:
+def _row_names(body: pd.DataFrame, lengths: "pd.Series[int]", separator: str | None) -> bool:
     """Whether the first column names the rows, and so has no place in the header."""
     labels = body.iloc[:, 0].str.strip()
     if not labels.is_unique or lengths.median() < lengths.max():
