@@ -65,6 +65,14 @@ def test_version_1_repeats_on_the_features_that_it_names(home, monkeypatch):
     ]
 
 
+def test_version_1s_default_sizes_give_way_and_the_users_own_stay(home):
+    for sizes, expected in (([4, 8, 16, 32], [2, 5, 10, 20]), ([2, 4, 8, 16], [2, 4, 8, 16])):
+        stored = VERSION_1 | {"options": VERSION_1["options"] | {"sizes": sizes}}
+        (home / "stored.json").write_text(json.dumps(stored))
+        again = bo.sweep(settings="stored.json", test_rows=20, model="krr")
+        assert again.settings["sizes"] == expected
+
+
 def test_version_1_took_a_stored_category_of_numbers_for_numbers(home):
     pd.read_csv("years.csv").astype({"id": "category"}).to_parquet("years.parquet")
     again = bo.sweep("years.parquet", settings="runs/old/settings.json", iterations=9)

@@ -29,6 +29,7 @@ _FEWEST_ROWS, _MOST_TEST_ROWS = 10, 5_000
 # Default sizes stop here, so that a default sweep takes minutes at most.
 _LARGEST_N, _LARGEST_EXACT_N, _LARGEST_SPHERE_N = 50_000, 4_000, 200
 _ITERATIONS, _MAX_ITERATIONS, _EXACT_ITERATIONS = 10_000, 100_000, 10_000_000
+_PAPER_RATE = 0.1
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def prepare(options: Options, frame: pd.DataFrame | None = None) -> Prepared:
         rows = len(table.values)
         if rows < _FEWEST_ROWS:
             raise InputError(f"the table has {rows} usable rows; a sweep needs {_FEWEST_ROWS}")
-        test_rows = options.test_rows or min(rows // 5, _MOST_TEST_ROWS)
+        test_rows = options.test_rows or _default_test_rows(rows)
         require_rows(max(options.sizes or [2]), rows, test_rows)
         split = partial(
             split_table, table.values, shuffle=True, test_rows=test_rows, standardise="train",
@@ -77,7 +78,7 @@ def prepare(options: Options, frame: pd.DataFrame | None = None) -> Prepared:
         largest = min(rows - test_rows, _LARGEST_EXACT_N if options.exact else _LARGEST_N)
         data_hash, notes = table.sha256, table.notes
 
-    sizes = chosen["sizes"] = options.sizes or sorted({max(2, largest >> k) for k in range(4)})
+    sizes = chosen["sizes"] = options.sizes or _halvings(largest)
     if options.exact:
         require_small(max(sizes))
     else:
@@ -147,15 +148,36 @@ def _from_uci(options: Options) -> tuple[Table, str | None]:
     return table, options.target or (targets[0] if len(targets) == 1 else None)
 
 
-def default_horizon(exact: bool) -> dict[str, int]:
-    """How long a sweep trains, unless it is told."""
+def _default_test_rows(rows: int) -> int:
+    return min(rows // 5, _MOST_TEST_ROWS)
+
+
+def _halvings(largest: int) -> list[int]:
+    return sorted({max(2, largest >> k) for k in range(4)})
+
+
+def as_by_default(options: Options) -> list[str]:
+    """The options that have a value which a sweep would choose, judged without its data."""
+    horizon, largest = _default_horizon(options.exact), max(options.sizes or [0])
+    names = list(horizon) if options.model_dump(include=set(horizon)) == horizon else []
+    all_rows = _default_test_rows(largest + (options.test_rows or 0)) == options.test_rows
+    cap = _LARGEST_EXACT_N if options.exact else _LARGEST_N
+    capped = largest == (_LARGEST_SPHERE_N if options.data == "sphere" else cap)
+    if options.sizes == _halvings(largest) and (all_rows or capped):
+        names.append("sizes")
+    if options.learning_rate == _PAPER_RATE:
+        names.append("learning_rate")
+    return names
+
+
+def _default_horizon(exact: bool) -> dict[str, int]:
     least, most = (_EXACT_ITERATIONS,) * 2 if exact else (_ITERATIONS, _MAX_ITERATIONS)
     return {"iterations": least, "max_iterations": most}
 
 
 def _horizon(options: Options) -> dict[str, int]:
     """A given number of iterations is exact, unless a greater limit comes with it."""
-    least, most = default_horizon(options.exact).values()
+    least, most = _default_horizon(options.exact).values()
     most = options.max_iterations or options.iterations or most
     least = options.iterations or min(least, most)
     if most < least:
@@ -167,4 +189,4 @@ def _stable_rate(data: Split) -> float:
     """The paper's 0.1, or less. The kernel's top eigenvalue never passes that of XᵀX/n."""
     limit = data.n / max(float(np.linalg.norm(data.x_train, 2)) ** 2, 1e-9)
     unit = 10.0 ** math.floor(math.log10(limit))
-    return min(0.1, float(f"{math.floor(limit / unit) * unit:.1g}"))
+    return min(_PAPER_RATE, float(f"{math.floor(limit / unit) * unit:.1g}"))

@@ -8,7 +8,7 @@ from typing import Any
 
 from benign_overfitting.data.table import plain
 from benign_overfitting.errors import InputError
-from benign_overfitting.sweeps.choices import Prepared, default_horizon
+from benign_overfitting.sweeps.choices import Prepared, as_by_default
 from benign_overfitting.sweeps.options import Options
 from benign_overfitting.validation import validated
 
@@ -100,15 +100,13 @@ def _from_version_1(stored: dict[str, Any], path: Path) -> dict[str, Any]:
     """Version 1 took the row that names the target for the header, and had no categories.
 
     It recorded neither the folder that it ran in, nor which options it chose. So the data is
-    looked for here and above the sweep's folder, and the default horizon counts as chosen.
+    looked for here and above the sweep's folder, and a default value counts as chosen.
     """
     options = Options(**stored["options"])
-    horizon = default_horizon(options.exact)
-    chosen = list(horizon) if options.model_dump(include=set(horizon)) == horizon else []
     folders = [Path.cwd(), *path.resolve().parents] if options.file else []
     reading: dict[str, Any] = {"header": True if options.file else None, "categorical": []}
     return stored | {
         "options": stored["options"] | reading,
-        "chosen": [*chosen, "categorical"],
+        "chosen": [*as_by_default(options), "categorical"],
         "data_paths": [str(folder / options.data) for folder in folders],
     }
