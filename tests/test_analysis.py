@@ -25,6 +25,8 @@ def curves(gaps, times=TIMES):
         ([-1, 1, -1, 3], "crossed", 10**2.25),
         ([1, -1, 0, 0], "crossed", 100),
         ([-1, -1, -3, 1], "unconfirmed", 10**2.75),
+        ([-1, -1, -11, 9], "unconfirmed", 10**2.55),
+        ([-1, -1, -1, 1], "crossed", 10**2.5),
         ([0, 1, 1, 1], "from_start", math.nan),
         ([1, 1, 1, -1], "never", math.nan),
     ],

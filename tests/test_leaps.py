@@ -9,8 +9,9 @@ from samples import gaussian, noisy_sphere, risks, uci_split
 
 import benign_overfitting as bo
 
-# Without control of the overshoot, the first three miss the promise by 3 to 53 times.
-SEEDS = [1015, 1133, 1257, 1085, 1147]
+# Without control of the overshoot, the first three miss the promise by 3 to 53 times. In the last,
+# one far test point decides the test risk.
+SEEDS = [1015, 1133, 1257, 1085, 1147, 227]
 
 
 @pytest.mark.parametrize(
@@ -55,6 +56,30 @@ def test_leap_through_the_torch_passes():
 def test_the_hard_problems_of_the_search(seed):
     problem = search.problem(seed)
     assert search.share_of_promise(problem.train(), problem.train(method="step")) <= 1
+
+
+def test_far_test_points_beside_a_cluster_of_conflicting_samples():
+    """The targets have unit scale, and every leap predicts the training residual well."""
+
+    def polar(angles, lengths):
+        return (lengths * np.array([np.cos(angles), np.sin(angles)])).T
+
+    data = bo.Split(
+        polar([1.76, 1.77, 1.81, -0.3, -2.3, -2.2], [2.5, 2.5, 2, 2, 0.8, 0.8]),
+        [0.2, 2, -0.9, -0.7, 1, -1],
+        polar([1.5, 1.66, 1.7, 0], [4, 5, 5, 1]),
+        [0.7, -0.9, 0.6, 0],
+    )
+    network = bo.Network.antisymmetric(60_000, 2)
+    leap, step = (bo.train(network, data, 1500, method=method) for method in ("leap", "step"))
+    assert search.share_of_promise(leap, step) <= 1
+    assert leap.updates < step.updates
+
+
+def test_a_run_whose_leaps_prove_too_coarse_starts_again():
+    problem = search.problem(593, work=1e10)
+    leap, step = problem.train(), problem.train(method="step")
+    np.testing.assert_array_equal(leap.network.hidden, step.network.hidden)
 
 
 def test_chaotic_descent_is_matched_bit_for_bit():

@@ -132,7 +132,7 @@ def row_lengths(grid: pd.DataFrame) -> "pd.Series[int]":
     lengths = np.zeros(len(grid), int)
     for position, (_, column) in enumerate(grid.items(), 1):
         lengths[_not_blank(column).to_numpy(bool)] = position
-    return pd.Series(lengths, grid.index)[lengths > 0]
+    return pd.Series(lengths, grid.index, dtype=int)[lengths > 0]
 
 
 def _require_even(lengths: "pd.Series[int]", width: int, separator: str | None) -> None:

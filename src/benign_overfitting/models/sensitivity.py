@@ -36,6 +36,7 @@ class Sensitivity:
         self._nearest, self._nearest_axis = np.concatenate(nearest), np.concatenate(nearest_axis)
         self._to_outputs: Array = np.zeros(len(self._rows))
         self._to_kinks: Array = np.zeros(len(self._rows))
+        self._slopes: Array = np.zeros(len(self._nearest))
 
     def observe(self, errors: Array) -> None:
         """Take in the present test errors, y − f(x)."""
@@ -44,7 +45,8 @@ class Sensitivity:
         count = len(self._rows)
         self._to_outputs = np.bincount(self._nearest, slopes, count) / self._lengths
         # The samples x and −x have the same kink.
-        self._to_kinks = np.bincount(self._nearest_axis, np.abs(slopes), count)
+        self._slopes = np.abs(slopes)
+        self._to_kinks = np.bincount(self._nearest_axis, self._slopes, count)
 
     def to_outputs(self, change: Array) -> float:
         """The effect of changing f at each training sample by ``change``."""
@@ -54,4 +56,8 @@ class Sensitivity:
         """The effect of a change of slope r_i ‖x_i‖ around each sample, with random signs."""
         squares = (residual[self._rows] * self._lengths) ** 2
         # The neighbours of the nearest sample count too, and the mean stands for them.
-        return float(np.sqrt(self._to_kinks**2 @ (squares + squares.mean())))
+        changes = np.sqrt(squares + squares.mean())
+        # Many errors keep close to their expected sum, and a single one can be far above it. So
+        # the test point that matters most counts twice.
+        largest = np.max(self._slopes * changes[self._nearest_axis])
+        return float(np.linalg.norm(self._to_kinks * changes) + largest)
