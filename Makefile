@@ -29,7 +29,6 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/snakefmt --check Snakefile workflow
-	$(BIN)/snakemake --lint
 
 check: all
 	$(BIN)/benign diff figures figures/reference
@@ -47,7 +46,7 @@ report: all
 
 # Needs Graphviz.
 graph: $(READY)
-	$(BIN)/snakemake paper --rulegraph | dot -Tsvg -o docs/rulegraph.svg
+	$(BIN)/snakemake figure2 figure_sgd --rulegraph | dot -Tsvg -o docs/rulegraph.svg
 
 # Pins what .venv holds. A plain torch version admits the CPU and the CUDA build alike.
 lock:

@@ -28,9 +28,15 @@ from benign_overfitting.plots.style import GUIDE, panels, theme
 CELL, ITERATIONS = ("abalone", 3000, 100_000), 100_000
 DIMS = 2, 3, 11, 30, 100
 SHAPES = [
-    (25, 512), (1000, 512), (10_000, 512), (25, 20_000), (1000, 20_000), (10_000, 100_000),
-    (25, 1_000_000), (10_000, 1_000_000),
-]  # fmt: skip
+    (25, 512),
+    (1000, 512),
+    (10_000, 512),
+    (25, 20_000),
+    (1000, 20_000),
+    (10_000, 100_000),
+    (25, 1_000_000),
+    (10_000, 1_000_000),
+]
 OURS = "our `step`"
 ERRORS = "Case", "Iterations", "Speed over `step`", "Worst error over the promise"
 THREADS = numba.get_num_threads()
@@ -126,12 +132,15 @@ def wide():
 def avx2():
     """The same shapes, with us and every peer held to AVX2."""
     limits = {
-        "NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2",
-        "ATEN_CPU_CAPABILITY": "avx2", "MKL_ENABLE_INSTRUCTIONS": "AVX2",
-        "OPENBLAS_CORETYPE": "Haswell", "ONEDNN_MAX_CPU_ISA": "AVX2",
+        "NUMBA_CPU_NAME": "haswell",
+        "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2",
+        "ATEN_CPU_CAPABILITY": "avx2",
+        "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+        "OPENBLAS_CORETYPE": "Haswell",
+        "ONEDNN_MAX_CPU_ISA": "AVX2",
         # YNNPACK, XLA's first choice for products, ignores the limit.
         "XLA_FLAGS": "--xla_cpu_max_isa=AVX2 --xla_cpu_experimental_ynn_fusion_type=",
-    }  # fmt: skip
+    }
     command = [sys.executable, "-c", "import run; run.wide()"]
     subprocess.run(command, cwd=Path(__file__).parent, env=os.environ | limits, check=True)
 
@@ -200,7 +209,7 @@ def workflow(folder=None):
                 "`paper`": [*build, "paper"],
                 "then `lecture`": [*build, "lecture"],
                 "then the rest of `all`": [*build, "all"],
-                "`figure2` again, from cached cells": [*build, "figure2", "-R", "figure2_table"],
+                "`figure2` again, from cached runs": [*build, "figure2", "-R", "figure_table"],
                 "the quick config": [*build, "--quick", "--directory", Path(scratch) / "quick"],
             }.items():
                 elapsed, peak = watched(command, folder)

@@ -85,16 +85,27 @@ def inequalities(case, gamma, n):
         ("2(ii)", "m"): lambda m: n * (root(2) * mp.e) ** (-m / 40) <= delta / 6,
         ("2(iii)", "n"): lambda n: 2 * depth / n <= delta / 6,
         ("3(i)", "m"): lambda m: 4 * (34 + root(log(m))) * root(d / m) <= 1 / 10 - 1 / 16,
-        ("3(ii)", "m"): lambda m: lam >= 10 * root(log(2 * m) / (m * d))
-        + 2 / (root(m * d**3) * lam) * (3 * root(2) + root(log(m))),
-        ("3(iii)", "n"): lambda n: 8 / root(d) * mp.fsum(
-            (2 * t) ** u / mp.factorial(u) * root(log(n * u) / mp.floor(n / u))
-            for u in range(1, depth + 1)
-        ) <= root(e) / 14,
-        ("3(iv)", "m"): lambda m: (6 + root(2 * log(m))) / (root(m * d) * lam) * mp.fsum(
-            (t / d) ** u / mp.factorial(u) for u in range(2, depth + 1)
-        ) <= root(e) / 14,
-    }  # fmt: skip
+        ("3(ii)", "m"): lambda m: (
+            lam
+            >= 10 * root(log(2 * m) / (m * d))
+            + 2 / (root(m * d**3) * lam) * (3 * root(2) + root(log(m)))
+        ),
+        ("3(iii)", "n"): lambda n: (
+            8
+            / root(d)
+            * mp.fsum(
+                (2 * t) ** u / mp.factorial(u) * root(log(n * u) / mp.floor(n / u))
+                for u in range(1, depth + 1)
+            )
+            <= root(e) / 14
+        ),
+        ("3(iv)", "m"): lambda m: (
+            (6 + root(2 * log(m)))
+            / (root(m * d) * lam)
+            * mp.fsum((t / d) ** u / mp.factorial(u) for u in range(2, depth + 1))
+            <= root(e) / 14
+        ),
+    }
 
 
 @pytest.mark.parametrize(

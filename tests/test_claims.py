@@ -2,17 +2,22 @@ import re
 
 import pandas as pd
 import pytest
+import yaml
 from project import ROOT
 
 from benign_overfitting.claims import criteria
-from benign_overfitting.claims.ledger import CLAIMS, judge, markdown
+from benign_overfitting.claims.ledger import all_claims, judge, markdown
+from benign_overfitting.workflow.settings import parse_settings
 
 TABLES = {path.stem: pd.read_csv(path) for path in (ROOT / "figures/reference").glob("*.csv")}
 LEDGER = TABLES["claims"]
+FIGURES = parse_settings(yaml.safe_load((ROOT / "workflow/config/paper.yaml").read_text())).figures
+SUBJECTS = {name: figure.subject for name, figure in FIGURES.items()}
+CLAIMS = all_claims(SUBJECTS, [figure.plot for figure in FIGURES.values() if figure.study], TABLES)
 
 
 def test_the_ledger_follows_from_the_tables_and_fills_its_page():
-    pd.testing.assert_frame_equal(judge(TABLES), LEDGER)
+    pd.testing.assert_frame_equal(judge(CLAIMS, TABLES), LEDGER)
     assert LEDGER["claim"].is_unique
     assert markdown(LEDGER) in (ROOT / "docs/replication.md").read_text()
 
@@ -40,8 +45,12 @@ def test_the_readmes_verdicts_and_numbers_are_the_ledgers():
 def test_each_kind_of_criterion_turns_with_its_input():
     trends = ([1, 2, 3], [1, 2, 2.01], [3, 2, 1], [1], [1, float("nan")])
     assert [criteria.share(criteria.rises(v)) for v in trends] == [
-        "holds", "partly", "fails", "untestable", "fails",
-    ]  # fmt: skip
+        "holds",
+        "partly",
+        "fails",
+        "untestable",
+        "fails",
+    ]
     assert criteria.falls([2, 1, 0.995]) == [True, False]
     assert criteria.near([0.49, 0.5, 2, 2.1], 1, 2) == [False, True, True, False]
     assert [criteria.bounded([1, value], 2) for value in (2, 2.1)] == ["holds", "fails"]

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pandas as pd
@@ -6,7 +7,9 @@ from matplotlib.axes import Axes
 from project import ROOT
 
 from benign_overfitting.checks import pictures, tables
+from benign_overfitting.files import sha256, write_json
 from benign_overfitting.plots import render, style
+from benign_overfitting.provenance import record_path
 
 REFERENCE = ROOT / "figures/reference"
 OPTIONS = {"title": "Abalone", "paper_points": True}
@@ -15,7 +18,13 @@ OPTIONS = {"title": "Abalone", "paper_points": True}
 def write(folder, table):
     folder.mkdir(exist_ok=True)
     table.to_csv(folder / "figure2.csv", index=False)
-    render.render(pd.read_csv(folder / "figure2.csv"), "curves", OPTIONS, [folder / "figure2.png"])
+    pictures = [folder / "figure2.png", folder / "figure2.pdf"]
+    render.render(pd.read_csv(folder / "figure2.csv"), "curves", OPTIONS, pictures)
+
+
+def differences(built, name):
+    table = pd.read_csv(REFERENCE / f"{name}.csv")
+    return "\n".join(tables.differences(built(table), table, tables.key_columns(name, table)))
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +45,9 @@ def diff(benign, built, baseline):
 
 def test_noise_within_the_trainers_accuracy_passes(diff, built):
     table = pd.read_csv(built / "figure2.csv")
-    write(built, table.assign(test_risk=table.test_risk * 1.009))
+    write(
+        built, table.assign(test_risk=table.test_risk * 1.009, train_risk=table.train_risk * 1.009)
+    )
     assert diff() == (0, "ok   figure2\n")
 
 
@@ -47,7 +58,7 @@ def test_a_curve_moved_by_three_percent(diff, built):
     status, text = diff()
     assert status == 1
     assert "FAIL figure2: curve n = 2000: test_risk moved by +3.0%" in text
-    assert (built / "diff.html").read_text().count("<img") == 3
+    assert (built / "diff.html").read_text().count("<img") == 4
 
 
 def run_crossing_at(crossing, horizon):
@@ -60,7 +71,7 @@ def run_crossing_at(crossing, horizon):
 @pytest.mark.parametrize(
     ("one", "other", "problem"),
     [
-        ((325, 1000), (340, 2000), None),  # each ends once it has lasted three times its crossing
+        ((332, 1000), (335, 2000), None),  # each ends once it has lasted three times its crossing
         ((325, 1000), (325, 2000), "points for"),  # a lost tail
         ((340, 1000), (340, 2000), "points for"),  # stopped too soon
         ((200, 1000), (340, 2000), "train_risk moved"),
@@ -68,8 +79,9 @@ def run_crossing_at(crossing, horizon):
 )
 def test_noise_may_move_a_horizon_and_nothing_else_may(one, other, problem):
     for pair in ((one, other), (other, one)):
-        lines = list(tables.differences(*(run_crossing_at(*run) for run in pair)))
-        assert [problem in line for line in lines] == [True] if problem else not lines
+        runs = [run_crossing_at(*run) for run in pair]
+        lines = list(tables.differences(*runs, ["n", "iteration"]))
+        assert problem in lines[0] if problem else not lines
 
 
 def test_a_missing_curve(diff, built):
@@ -121,18 +133,89 @@ def test_empty_folders_do_not_pass_and_only_built_files_are_accepted(benign, tmp
 @pytest.mark.parametrize("path", sorted(REFERENCE.glob("figure*.csv")), ids=lambda path: path.stem)
 def test_every_table_is_guarded(path):
     table = pd.read_csv(path)
-    assert list(tables.differences(table.iloc[::-1], table)) == []
-    assert list(tables.differences(table.iloc[1:], table))
-    column = next(
-        c for c in ("test_risk", "risk", "y", "ratio", "simulated", "test_error") if c in table
-    )
-    moved = table.assign(**{column: table[column] * 1.03})
-    assert "moved by +3.0%" in next(tables.differences(moved, table))
+    assert not table.duplicated(tables.key_columns(path.stem, table)).any()
+    assert differences(lambda table: table, path.stem) == ""
+    assert "another order" in differences(lambda table: table.iloc[::-1], path.stem)
+    assert differences(lambda table: table.iloc[1:], path.stem)
+    measures = ("test_risk", "risk", "y", "ratio", "simulated", "test_error")
+    column = next(name for name in measures if name in table)
+    moved = differences(lambda table: table.assign(**{column: table[column] * 1.03}), path.stem)
+    assert "moved by +3.0%" in moved
 
 
-def test_the_ledger_is_guarded():
-    ledger = pd.read_csv(REFERENCE / "claims.csv")
-    for column, value in (("verdict", "fails"), ("measured", "1 of 3 curves")):
-        changed = ledger.copy()
-        changed.loc[0, column] = value
-        assert f"{column} changed" in next(tables.differences(changed, ledger))
+def test_opposite_shifts_that_move_the_star():
+    def shifted(table):
+        return table.assign(train_risk=table.train_risk * 1.009, test_risk=table.test_risk * 0.991)
+
+    found = differences(shifted, "figure2")
+    assert "n = 1000: the crossing moved" in found
+    assert "_risk moved" not in found
+
+
+def test_a_changed_status_within_the_risks_tolerance():
+    run = pd.DataFrame({"n": 9, "iteration": [1, 10, 100], "train_risk": 1.0})
+    old, new = (run.assign(test_risk=[first, 1.001, 2]) for first in (0.999, 1.001))
+    (line,) = tables.differences(new, old, ["n", "iteration"])
+    assert "status changed from crossed to from_start" in line
+
+
+@pytest.mark.parametrize("name", ["figure5", "figure7"])
+def test_a_collapsed_spread(name):
+    def collapsed(table):
+        return table.assign(iteration=table.groupby("n").iteration.transform("mean"))
+
+    found = differences(collapsed, name)
+    assert found.count("the spread of the iteration") == len({*re.findall(r"n = \d+", found)}) >= 3
+
+
+def test_rows_shuffled_within_a_curve():
+    def shuffled(table):
+        return table.sample(frac=1, random_state=0).sort_values("n", kind="stable")
+
+    assert differences(shuffled, "figure2").count("rows in another order") == 3
+
+
+def test_a_missing_or_swapped_pdf(diff, built, tmp_path):
+    write(tmp_path / "other", pd.read_csv(built / "figure2.csv").query("n == 1000"))
+    shutil.copy(tmp_path / "other/figure2.pdf", built)
+    assert "figure2.pdf is stale" in diff()[1]
+    (built / "figure2.pdf").unlink()
+    assert "the figure is missing" in diff()[1]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "passes"),
+    [
+        ("risk 0.475 → 0.474; at 4,251", "risk 0.475 → 0.475; at 4,260", True),
+        ("risk 0.475 → 0.471", "risk 0.471 → 0.475", False),
+        ("91 of 120 runs cross", "120 of 120 runs cross", False),
+        ("91 of 120 runs cross", "92 of 120 runs cross", False),
+        ("at 328", "at 477", False),
+        ("iteration 5", "risk 5", False),
+    ],
+)
+def test_the_ledgers_findings_are_guarded(old, new, passes):
+    ledgers = (pd.DataFrame({"claim": ["a"], "measured": [text]}) for text in (new, old))
+    assert (not list(tables.differences(*ledgers, ["claim"]))) == passes
+
+
+def test_a_changed_verdict():
+    assert "verdict changed" in differences(lambda table: table.assign(verdict="fails"), "claims")
+
+
+def test_own_figures_stay_out_unless_named(benign, diff, built, tmp_path):
+    for path in list(built.iterdir()):
+        shutil.copy(path, path.with_stem("figure_mine"))
+    assert diff() == (0, "ok   figure2\n")
+    assert "the baseline is missing" in diff("--only", "figure_mine")[1]
+    # Records as release 0.1.0 wrote them.
+    job = {"rule": "figure2_table", "params": {}, "inputs": {}, "outputs": {}, "versions": {}}
+    for path in list(built.glob("figure*")):
+        write_json(record_path(path), {"sha256": sha256(path), "jobs": [job]})
+    assert "Commit: not recorded" in benign("provenance", built / "figure2.csv")[1]
+    for folder, only, name in (
+        ("a", [], "figure2"),
+        ("b", ["--only", "figure_mine"], "figure_mine"),
+    ):
+        assert benign("accept", built, tmp_path / folder, *only)[0] == 0
+        assert {path.stem for path in (tmp_path / folder).iterdir()} == {name}

@@ -42,6 +42,9 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, benign, tmp_pat
             assert benign(*words)[0] == 0, line
         elif program == "benign":  # these need the full build, which `make check` makes
             assert words[0] == "figures" or build_parser().parse_args(words)
+        elif program == "snakemake" and "slurm" not in line:  # tests/slurm.sh runs that one
+            words = [ROOT / word if word.startswith("workflow/") else word for word in words]
+            subprocess.run([*workflow, *words], check=True, capture_output=True)
         elif program == "make":
             subprocess.run(["make", "-n", *words], cwd=ROOT, check=True, capture_output=True)
 

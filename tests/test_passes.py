@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from samples import noisy_sphere
 
 import benign_overfitting as bo
-from benign_overfitting.models import numba_passes
 from benign_overfitting.models.passes import open_passes
+from benign_overfitting.models.simd import network_passes
 
 BUFFER = st.integers(0, 2)
 
@@ -63,19 +63,19 @@ def test_passes_match_their_definition(backend, n, width, dim, decay, seed):
     dim=st.sampled_from([2, 12]),
     words=st.sampled_from([0, 300, 2000, 10**6]),
 )
-def test_no_order_of_moves_meets_a_stale_record(backend, moves, dim, words):
+def test_no_order_of_moves_meets_a_stale_mask(backend, moves, dim, words):
     """Attempts, rejections and steps in place, with room for none, some or all of the patterns."""
     rng = np.random.default_rng(0)
     x, hidden = rng.standard_normal((70, dim)), rng.standard_normal((2500, dim))
-    with mock.patch.object(numba_passes, "_RECORD_WORDS", words):
+    with mock.patch.object(network_passes, "_MASK_WORDS", words):
         check(hidden, rng.standard_normal(2500), x, rng.standard_normal(70), backend, moves=moves)
 
 
 @pytest.mark.parametrize("dim", [3, 20])
-def test_room_for_records_changes_no_bit(dim, monkeypatch):
+def test_room_for_masks_changes_no_bit(dim, monkeypatch):
     network, data = bo.Network.antisymmetric(8000, dim), noisy_sphere(150, dim)
     roomy = bo.train(network, data, 3000)
-    monkeypatch.setattr(numba_passes, "_RECORD_WORDS", 3000)
+    monkeypatch.setattr(network_passes, "_MASK_WORDS", 3000)
     assert np.array_equal(bo.train(network, data, 3000).network.hidden, roomy.network.hidden)
 
 
@@ -116,12 +116,12 @@ def test_eight_cold_processes_share_one_cache(tmp_path):
     """They compile for a plain CPU, so this also covers the narrow vectors of AVX2 and NEON."""
     code = (
         "import numpy as np, benign_overfitting as bo;"
-        "from benign_overfitting.models import kernels;"
+        "from benign_overfitting.models.simd import network_loop as loop;"
         "r = np.random.default_rng(0); w, a, x = r.normal(size=(999, 3)), r.normal(size=999),"
         " r.normal(size=(6000, 3));"
         "assert np.allclose(bo.Network(w, a).predict(x), np.maximum(x @ w.T, 0) @ a / 999**0.5,"
         " atol=1e-4);"
-        "print(kernels.LANES, sum(kernels.sweep.stats.cache_misses.values()))"
+        "print(loop.LANES, sum(loop.update_and_forward.stats.cache_misses.values()))"
     )
     env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_CPU_NAME": "generic"}
     command = [sys.executable, "-c", code]

@@ -4,7 +4,10 @@ import torch
 from sklearn.svm import LinearSVC
 
 from benign_overfitting.analysis.series import lines
-from benign_overfitting.studies import bounds, double_descent, implicit_bias, robustness
+from benign_overfitting.studies.bounds import compute as bounds
+from benign_overfitting.studies.double_descent import compute as double_descent
+from benign_overfitting.studies.implicit_bias import compute as implicit_bias
+from benign_overfitting.studies.robustness import compute as robustness
 
 
 def test_the_hard_margin_matches_scikit_learn():
@@ -33,7 +36,7 @@ def test_the_kernel_of_two_trained_layers_matches_autograd():
 
 @pytest.fixture(scope="module")
 def table():
-    return bounds.table([100, 1500], draws=1, seed=0)
+    return bounds.table([100, 1500], draws=1, test_rows=4000, seed=0)
 
 
 @pytest.mark.parametrize("model", ["ridge", "flow"])

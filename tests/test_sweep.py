@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 
 import benign_overfitting as bo
 from benign_overfitting.cli.main import build_parser
-from benign_overfitting.sweeps import cells, folder
+from benign_overfitting.experiment import Experiment
+from benign_overfitting.sweeps import folder
 from benign_overfitting.sweeps.folder import RESULTS
 from benign_overfitting.sweeps.options import Options
 
@@ -81,7 +82,7 @@ def test_it_says_when_test_rows_repeat_training_rows(table):
 
 
 def test_a_second_sweep_cannot_take_a_folder_in_use(benign, table, tmp_path, monkeypatch):
-    fit, second = cells._fit, []
+    fit, second = Experiment.run, []
     command = ["sweep", "sphere", *map(str, SMALL), "--out", "out"]
 
     def meanwhile(*arguments):
@@ -90,7 +91,7 @@ def test_a_second_sweep_cannot_take_a_folder_in_use(benign, table, tmp_path, mon
             second.append(subprocess.run(other, capture_output=True, text=True, check=False))
         return fit(*arguments)
 
-    monkeypatch.setattr(cells, "_fit", meanwhile)
+    monkeypatch.setattr(Experiment, "run", meanwhile)
     assert benign(*command)[0] == 0
     assert (second[0].returncode, "another sweep is writing" in second[0].stderr) == (2, True)
     assert {path.name for path in (tmp_path / "out").iterdir()} == {*RESULTS, "cells"}
@@ -134,22 +135,22 @@ def test_results_are_never_overwritten_unasked(benign, table, tmp_path):
     assert "is the data itself" in own[1]
 
 
-def test_an_interrupt_keeps_finished_cells(benign, table, tmp_path, monkeypatch):
-    fit, trained = cells._fit, []
+def test_an_interrupt_keeps_finished_runs(benign, table, tmp_path, monkeypatch):
+    fit, trained = Experiment.run, []
 
-    def interrupted_once(options, data, seed):
-        trained.append(data.n)
+    def interrupted_once(experiment):
+        trained.append(experiment.n)
         if len(trained) == 2:
             raise KeyboardInterrupt
-        return fit(options, data, seed)
+        return fit(experiment)
 
-    monkeypatch.setattr(cells, "_fit", interrupted_once)
+    monkeypatch.setattr(Experiment, "run", interrupted_once)
     command = ("sweep", "sphere", *SMALL, "--out", "out")
     status, text = benign(*command)
-    assert (status, "Finished cells are kept" in text) == (130, True)
+    assert (status, "Finished runs are kept" in text) == (130, True)
     assert benign(*command)[0] == 0
     assert trained == [40, 20, 20]
-    next((tmp_path / "out/cells").glob("n40-*")).write_text("iteration\n")
+    next((tmp_path / "out/cells").glob("*-n40-*")).write_text("iteration\n")
     assert benign(*command, "--overwrite")[0] == 0
     assert trained == [40, 20, 20, 40]
 

@@ -34,9 +34,14 @@ def test_step_matches_float64_autograd(backend, data):
     network = bo.Network.antisymmetric(1002, data.dim, seed=3)
     expected, hidden = autograd(network, data, 100, 0.07)
     run = bo.train(
-        network, data, 100, learning_rate=0.07, method="step", checkpoints=range(100),
+        network,
+        data,
+        100,
+        learning_rate=0.07,
+        method="step",
+        checkpoints=range(100),
         backend=backend,
-    )  # fmt: skip
+    )
     np.testing.assert_allclose(risks(run), expected, rtol=1e-4)
     # Every weight counts. Rounding can put a neuron on the other side of a kink for one step,
     # which is rare, and costs it no more than that sample's push.

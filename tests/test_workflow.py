@@ -1,28 +1,29 @@
 """The quick workflow, built once, and what each kind of change makes it do."""
 
 import json
+import os
 import shutil
+import subprocess
 from collections import Counter
 
 import pandas as pd
 import pytest
-from project import SOURCE, Project
+from project import QUICK, SOURCE, Project
 
 from benign_overfitting.files import sha256
 
-QUICK = "workflow/config/quick.yaml"
 PAPER = ["figure2", "figure4", "figure5", "figure6", "figure7", "figure8", "figure_krr"]
+EVERY_RUN = 15  # of the paper's figures, in the quick config
 
 
-def redone(*figures, **others):
-    rules = [f"{figure}_{part}" for figure in figures for part in ("table", "picture")]
-    return Counter(rules) + Counter(others)
+def redone(figures, **others):
+    return Counter(figure_table=figures, draw=figures, publish=figures, **others)
 
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     built = Project(tmp_path_factory.mktemp("a checkout"))
-    built.snakemake("all")
+    built.printed = built.snakemake("all")
     return built
 
 
@@ -34,94 +35,127 @@ def test_all_builds_every_figure_and_then_nothing(project):
     curves = ["n", "iteration", "train_risk", "test_risk"]
     assert list(pd.read_csv(figures / "figure2.csv")) == curves
     assert list(pd.read_csv(figures / "figure6.csv")) == ["noise", *curves]
-    assert list(pd.read_csv(figures / "figure5.csv")) == [
-        "n",
-        "seed",
-        "iteration",
-        "risk",
-        "status",
-    ]
+    crossings = ["n", "seed", "iteration", "risk", "status"]
+    assert list(pd.read_csv(figures / "figure5.csv")) == crossings
     assert project.pending("all") == {}
 
 
-def test_a_deleted_figure_trains_nothing(project):
-    with project.kept("figures"):
-        for path in project.root.glob("figures/quick/figure2.*"):
-            path.unlink()
-        assert project.pending("figures/quick/figure2.png") == redone("figure2")
+def test_a_build_shows_a_line_a_job_and_keeps_logs_and_benchmarks(project):
+    lines = project.printed.splitlines()
+    jobs = [line for line in lines if line.startswith("[")]
+    assert jobs[-1] == f"[{len(jobs)}/{len(jobs)}] Built all"
+    assert any(j.endswith("Abalone, n = 200, noise 0.2, width 2,000, seed 1") for j in jobs)
+    assert len(lines) < len(jobs) + 30
+    run = next(project.root.glob("results/runs/wine-*n200*")).stem
+    log = (project.root / f"results/logs/train/{run}.log").read_text()
+    assert all(word in log for word in ("raw/bundled/wine", "width=2000", "Wrote results/runs/"))
+    assert pd.read_table(project.root / f"results/benchmarks/train/{run}.tsv").max_rss[0] > 0
 
 
-@pytest.mark.parametrize("forgetful", [False, True], ids=["with .snakemake", "without"])
+def test_snakemakes_linter_asks_only_for_conda(project):
+    printed = project.snakemake("--lint", succeeds=False)
+    asked = {line.strip() for line in printed.splitlines() if line.startswith("    * ")}
+    assert asked == {"* Specify a conda environment or container for each rule.:"}
+
+
+def test_a_deleted_or_replaced_figure_is_only_copied_again(project):
+    before = project.figures("figure[24].*")
+    project.remove("figures/quick/figure2.pdf")
+    (project.root / "figures/quick/figure4.png").write_bytes(before["figure2.png"])
+    os.utime(project.root / "figures/quick/figure4.png", (2**32, 2**32))
+    assert project.pending("figure2", "figures/quick/figure4.csv") == {"publish": 2}
+    project.snakemake("figure2", "figures/quick/figure4.csv")
+    assert project.figures("figure[24].*") == before
+
+
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
-        (
-            "sizes: [100, 200]",
-            "sizes: [100, 150, 200]",
-            redone("figure2", "figure7", split=1, add_noise=1, train_network=2),
-        ),
-        ("sizes: [25, 50], iter", "sizes: [25], iter", redone("figure4", "figure5")),
-        (
-            "figure8: { width: 2000",
-            "figure8: { noise: [0.4], width: 2000",
-            redone("figure8", add_noise=2, train_network=2),
-        ),
+        ("sizes: [100, 200]", "sizes: [100, 150, 200]", redone(2, train=2)),
+        ("sizes: [25, 50], iter", "sizes: [25], iter", redone(2)),
+        ("figure8: { width: 2000", "figure8: { noise: [0.4], width: 2000", redone(1, train=2)),
     ],
     ids=["add an n", "drop an n", "change the noise"],
 )
-def test_a_config_change_reruns_only_its_dependants(project, forgetful, old, new, expected):
+def test_a_config_change_reruns_only_its_dependants(project, old, new, expected):
     with project.edited(QUICK, old, new), project.kept(".snakemake"):
-        if forgetful:
-            project.remove(".snakemake")
+        project.remove(".snakemake")
         assert project.pending("paper") == expected
 
 
-def test_forgetting_alone_reruns_nothing(project):
-    with project.kept(".snakemake"):
-        project.remove(".snakemake")
-        assert project.pending("all") == {}
-
-
-def test_moving_the_checkout_reruns_nothing(project, tmp_path):
-    moved = Project(tmp_path)
-    for folder in (".snakemake", "results", "figures"):
+def test_a_copy_with_new_dates_and_no_memory_trains_nothing(project, tmp_path):
+    copy = Project(tmp_path)
+    for folder in ("results", "figures"):
         shutil.copytree(project.root / folder, tmp_path / folder)
-    assert moved.pending("all") == {}
+    assert copy.pending("all") == {}
+    for folder in ("results/raw", "data", "src", "workflow"):
+        for path in (tmp_path / folder).rglob("*"):
+            path.touch()
+    assert copy.pending("all") == {}
 
 
 def test_a_data_file_reruns_only_its_figures(project):
     with project.edited("data/winequality-red.csv", "7.4;", "7.5;"):
-        expected = redone("figure8", bundled_table=1, split=2, add_noise=2, train_network=2)
-        assert project.pending("paper") == expected
+        assert project.pending("paper") == redone(1, bundled_table=1, train=2)
+
+
+def test_comments_and_docstrings_rerun_nothing(project):
+    with (
+        project.edited(f"{SOURCE}/models/leaps.py", "\nimport", "\n# edited\nimport"),
+        project.edited(f"{SOURCE}/data/split.py", '"""The number', '"""This is the number'),
+        project.edited("workflow/scripts/train.py", "\nwith", "\n# edited\nwith"),
+        project.edited("workflow/rules/train.smk", '"""One run', '# edited\n    """A run'),
+    ):
+        assert project.pending("all") == {}
 
 
 @pytest.mark.parametrize(
-    ("module", "expected"),
+    ("file", "target", "expected"),
     [
-        ("plots/style.py", Counter(f"{figure}_picture" for figure in PAPER)),
-        ("plots/crossings.py", Counter(["figure5_picture", "figure7_picture"])),
-        ("models/kernels.py", redone(*PAPER[:-1], train_network=12)),
-        ("models/infinite.py", redone("figure_krr", fit_ridge=3)),
-        ("models/torch_passes.py", {}),
+        (f"{SOURCE}/plots/style.py", "paper", {"draw": 7, "publish": 7}),
+        (f"{SOURCE}/models/simd/lanes.py", "paper", redone(7, train=EVERY_RUN)),
+        ("workflow/scripts/train.py", "paper", redone(7, train=EVERY_RUN)),
+        (f"{SOURCE}/studies/sgd/draw.py", "all", {"draw": 1, "publish": 1}),
+        (f"{SOURCE}/studies/sgd/compute.py", "lecture", redone(1, study=1)),
+        (f"{SOURCE}/studies/sgd/claims.py", "all", {"judge": 1, "publish_claims": 1}),
+        (f"{SOURCE}/cli/main.py", "all", {}),
     ],
 )
-def test_a_source_edit_reruns_only_its_dependants(project, module, expected):
-    with project.edited(f"{SOURCE}/{module}", "\nimport", "\n# edited\nimport"):
-        assert project.pending("paper") == expected
+def test_a_source_edit_reruns_only_its_dependants(project, file, target, expected):
+    with project.edited(file, "\nfrom ", "\nedited = 1\nfrom "):
+        assert project.pending(target) == expected
 
 
-def test_provenance_leads_back_to_the_data(project, benign, monkeypatch):
+@pytest.mark.parametrize(
+    ("library", "expected"),
+    [("numba", redone(1, bundled_table=1, train=2)), ("seaborn", {"draw": 1, "publish": 1})],
+)
+def test_an_upgraded_library_reruns_its_dependants(project, library, expected):
+    (info := project.root / f"src/{library}-99.dist-info").mkdir()
+    (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {library}\nVersion: 99\n")
+    try:
+        assert project.pending("figure2") == expected
+    finally:
+        shutil.rmtree(info)
+
+
+def test_provenance_leads_back_to_the_data_and_the_commit(project, benign, monkeypatch):
     monkeypatch.chdir(project.root)
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for command in ("init", "add Snakefile", "commit -m first"):
+        subprocess.run([*git, *command.split()], check=True, capture_output=True)
+    project.snakemake("figure2", "--forcerun", "publish")
     status, text = benign("provenance", "figures/quick/figure2.png", "--json")
     jobs = json.loads(text)
-    rules = list(dict.fromkeys(job["rule"] for job in jobs))
     assert status == 0
-    assert rules == ["bundled_table", "split", "add_noise", "train_network", *redone("figure2")]
+    rules = ["bundled_table", "train", "train", "figure_table", "draw", "publish"]
+    assert [job["rule"] for job in jobs] == rules
     assert list(jobs[0]["inputs"].values()) == [sha256(project.root / "data/abalone.data")]
-    cells = [job for job in jobs if job["rule"] == "train_network"]
-    assert [(job["params"]["width"], job["params"]["seed"]) for job in cells] == [(2000, 0)] * 2
-    assert "numba" in cells[0]["versions"]
-    assert "rule train_network" in benign("provenance", "figures/quick/figure2")[1]
+    assert [job["params"]["experiment"]["n"] for job in jobs[1:3]] == [100, 200]
+    assert "numba" in jobs[1]["versions"]
+    summary = benign("provenance", "figures/quick/figure2")[1].partition("\n\n")[0].splitlines()
+    commit = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
+    assert (len(summary), summary[1].split()) == (5, ["Commit:", commit])
 
 
 def test_the_report_is_captioned(project):
@@ -129,12 +163,31 @@ def test_the_report_is_captioned(project):
     assert "Diamonds are the two crossings" in (project.root / "report.html").read_text()
 
 
-def test_a_damaged_cell_is_named_and_never_plotted(project):
-    cell = next(project.root.glob("results/wine-*/n100/noise0.2/*.csv")).relative_to(project.root)
-    with project.kept("figures", ".snakemake"), project.edited(cell, "\n1,", "\n1,1"):
-        project.remove("figures/quick")
-        assert f"{cell} is damaged" in project.snakemake("figure8", succeeds=False)
-        assert not list(project.root.glob("figures/quick/*.*"))
+def test_a_damaged_run_is_named_and_never_plotted(project):
+    run = next(project.root.glob("results/runs/wine-*.csv")).relative_to(project.root)
+    with project.kept("figures", "results/tables"), project.edited(run, "\n1,", "\n1,1"):
+        assert f"{run} is damaged" in project.snakemake(
+            "figure8", "--forcerun", "figure_table", succeeds=False
+        )
+
+
+def test_a_failed_rebuild_leaves_no_old_figure(project):
+    with project.kept("figures"):
+        printed = project.snakemake("figure2", "--config", "learning_rate=9", succeeds=False)
+        assert "largest stable" in printed
+        assert not project.figures("figure2.*")
+        assert project.pending("figure2") == {"publish": 1}
+
+
+def test_one_entry_adds_a_figure(project):
+    entry = (
+        "{data: abalone, width: 200, sizes: [50], noise: [0.2], iterations: 9, max_iterations: 9}"
+    )
+    new = f"figure9: {entry}\nfigure10: {{repeats: figure9, seeds: 2}}\noutput:"
+    with project.kept("figures"), project.edited(QUICK, "output:", new):
+        assert project.pending("figure9", "figure10") == redone(2, train=2)
+        project.snakemake("figure9")
+        assert pd.read_csv(project.root / "figures/quick/figure9.csv").iteration.max() == 9
 
 
 def test_one_entry_adds_a_data_set(project):
@@ -145,4 +198,50 @@ def test_one_entry_adds_a_data_set(project):
         project.snakemake("figure_mine")
         assert set(pd.read_csv(project.root / "figures/quick/figure_mine.csv").n) == {4, 8, 16, 32}
         with project.edited("my data.csv", "0,5;0;0", "1,5;0;0"):
-            assert project.pending("all") == redone("figure_mine")
+            assert project.pending("all") == {"sweep": 1, "draw": 1, "publish": 1}
+
+
+STUDY = {
+    "__init__.py": '''"""A title
+
+A caption."""
+from benign_overfitting.studies import Study
+
+class Settings(Study):
+    order: int = 1
+''',
+    "compute.py": """import benign_overfitting as bo
+from ...analysis.series import series
+
+def table(order, seed):
+    return series("a", "b", [3, 4], [bo.ntk_eigenvalue(dim, order) for dim in (3, 4)])
+""",
+    "draw.py": """from benign_overfitting.plots.lines import draw_lines
+from benign_overfitting.plots.style import panels
+
+def draw(table, title):
+    figure, (axes,) = panels(1, 1, title)
+    draw_lines(axes, table, "a")
+    return figure
+""",
+}
+
+
+def test_one_folder_adds_a_study_however_it_imports(project):
+    (folder := project.root / SOURCE / "studies/mine").mkdir()
+    try:
+        for name, text in STUDY.items():
+            (folder / name).write_text(text)
+        with project.kept("figures"):
+            project.snakemake("figure_mine")
+            table = pd.read_csv(project.root / "figures/quick/figure_mine.csv")
+            assert list(table.y) == pytest.approx([1 / 12, 1 / 16])
+            for module in ("spectrum", "series"):
+                with project.edited(
+                    f"{SOURCE}/analysis/{module}.py", "\nimport", "\nx = 1\nimport"
+                ):
+                    assert project.pending("figure_mine") == redone(1, study=1)
+            with project.edited(folder / "compute.py", "from ...", "from .. import sgd\nfrom ..."):
+                assert "does not list" in project.snakemake("figure_mine", succeeds=False)
+    finally:
+        shutil.rmtree(folder)

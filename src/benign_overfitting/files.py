@@ -1,4 +1,4 @@
-"""Where the bundled files are, and how files are written and fingerprinted."""
+"""Where the bundled files are, and how files are written and hashed."""
 
 import hashlib
 import json
@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import pandas as pd
 
-_PACKAGE = Path(__file__).parent
+PACKAGE = Path(__file__).parent
 # A wheel carries the Snakefile, workflow/ and data/ inside the package; a checkout, at its root.
-BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
+BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1]
 
 
 @contextmanager
@@ -47,12 +47,12 @@ def csv_text(table: "pd.DataFrame") -> str:
     return table.to_csv(index=False, float_format="%.8g", lineterminator="\n")
 
 
+def write_csv(path: Path, table: "pd.DataFrame") -> None:
+    """Write ``table`` atomically, as :func:`csv_text`."""
+    write_text(path, csv_text(table))
+
+
 def sha256(path: Path) -> str:
     """The hash of a file's bytes."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def fingerprint(value: object) -> str:
-    """A short name for a JSON value."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:10]

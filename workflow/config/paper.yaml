@@ -15,7 +15,9 @@ datasets:
   wine: { table: wine, shuffle: true, test_rows: 3497, standardise: table }
   sphere: { dim: 3, test_rows: 4000 }
 
-# A cell runs for `iterations`, and then on, at most to `max_iterations`, until its crossing is
+# An entry with `data` is a figure of risk curves, and one with `repeats` shows their crossings over
+# initialisations. Add one of either kind under any name that starts with `figure`.
+# A run lasts for `iterations`, and then on, at most to `max_iterations`, until its crossing is
 # confirmed.
 figure2:
   data: abalone
@@ -37,6 +39,7 @@ figure6:
   width: 10000
   sizes: [1000, 2000, 3000]
   noise: [0.1, 0.2, 0.3]
+  noise_column: true # even if only one level is left
   iterations: 50000
   max_iterations: 2000000
 figure7: { repeats: figure2, seeds: 10 }

@@ -1,80 +1,247 @@
-import json
-import os
-import shlex
-import sys
+# The config, and the name of every result.
+#
+# A result's name ends in a key: the hash of its settings, its data, its inputs' names, its code and
+# its libraries. Whatever changes, the result that is wanted has a new name, and Snakemake builds it
+# because it is missing. Each function here that calls `plan` names the results of one rule.
+
+from benign_overfitting.identity import drop_old_bytecode
+
+drop_old_bytecode()
+
+from functools import cache
+from operator import attrgetter
+from pathlib import Path
+from types import SimpleNamespace
 
 from snakemake.exceptions import WorkflowError
 
+from benign_overfitting.data.uci import TABLES
 from benign_overfitting.errors import BenignError
-from benign_overfitting.files import BUNDLED
-from benign_overfitting.pipeline import jobs, paths
-from benign_overfitting.pipeline.plan import Plan
-from benign_overfitting.pipeline.settings import parse_settings
+from benign_overfitting.experiment import Training
+from benign_overfitting.files import BUNDLED, sha256
+from benign_overfitting.identity import COMPUTING, NUMERICAL_LIBRARIES, Code, keyed, sources
+from benign_overfitting.models.passes import choose_backend
+from benign_overfitting.workflow import job, publishing, resources
+from benign_overfitting.workflow.console import Console
+from benign_overfitting.workflow.settings import parse_settings
 
 try:
     SETTINGS = parse_settings(config)
-    PLAN = Plan(SETTINGS)
 except BenignError as error:
     raise WorkflowError(str(error)) from None
 
-ENVIRONMENT = str(BUNDLED / "environment.yml")
-# Kept out of the params: another name for the same interpreter must rerun nothing.
-os.environ["BENIGN_PYTHON"] = sys.executable
-# Snakemake sets the BLAS and OpenMP thread counts, but not Numba's.
-RUN = (
-    'NUMBA_NUM_THREADS={threads} "$BENIGN_PYTHON" -m benign_overfitting.cli.job {params.job} '
-    "--inputs {input.cached:q} --originals {input.originals:q} --code {input.code:q} "
-    "--outputs {output:q} 2>&1 | tee {log:q}"
-)
+FIGURES = SETTINGS.figures
+LECTURE = [name for name, figure in FIGURES.items() if figure.group == "Lecture"]
+OUTPUT = SETTINGS.output
+CONSOLE = Console()
 
+DRAWING_LIBRARIES = (*NUMERICAL_LIBRARIES, "matplotlib", "seaborn", "pillow", "fonttools")
+READING_LIBRARIES = ("pyarrow", "python-calamine", "ucimlrepo")
 
-envvars:
-    "BENIGN_PYTHON",
+PLANNED = {}  # a result's name → all that its rule needs to know
+NEEDED = set()  # the names of the results that this build's targets rest on
+OUTDATED = []  # the published files that this build replaces
 
 
 wildcard_constraints:
-    dataset=r"\w+-[0-9a-f]+",
-    n=r"\d+",
-    noise=r"[^/]+",
+    name=r"[^/]+-[0-9a-f]{12}",
+    figure="|".join(FIGURES),
+
+
+@cache
+def code(rule_file, script, *packages, libraries=NUMERICAL_LIBRARIES, without=()):
+    """A rule's code: its file, its script, parts of the package, and libraries."""
+    own = [BUNDLED / "workflow/rules" / rule_file, BUNDLED / "workflow/scripts" / script]
+    return Code.of(
+        own + [path for path in sources(*packages) if path.name not in without], libraries
+    )
+
+
+def plan(title, code, inputs=(), originals=(), needs=None, **settings):
+    """Name a result. `inputs` are other results, and `originals` data files that no rule makes."""
+    # Paths from the working folder where they can be, so that a checkout can move.
+    local = [
+        path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+        for path in originals
+    ]
+    hashes = {str(path): sha256(path) if path.is_file() else None for path in local}
+    name = keyed(title, code.key, inputs, list(hashes.values()), settings)
+    PLANNED[name] = SimpleNamespace(
+        title=title,
+        code=code,
+        inputs=inputs,
+        originals=hashes,
+        files=list(hashes),
+        needs=needs,
+        **settings,
+    )
+    return name
+
+
+def planned(field):
+    """The function that gives a rule one field of the result that its wildcard names."""
+
+    def find(wildcards):
+        if wildcards.name not in PLANNED:
+            raise WorkflowError(f"today's config, data and code have no result {wildcards.name}")
+        NEEDED.add(wildcards.name)
+        return attrgetter(field)(PLANNED[wildcards.name])
+
+    return find
+
+
+@cache
+def raw_table(table):
+    if SETTINGS.source == "uci":
+        source, script, files = "uci", "download_table.py", []
+    else:
+        source, script, files = "bundled", "bundled_table.py", TABLES[table].paths
+    name = plan(table, code("data.smk", script, "data"), originals=files, table=table)
+    return f"results/raw/{source}/{name}.csv"
+
+
+def run_curves(experiment):
+    name = plan(
+        experiment.title,
+        code("train.smk", "train.py", *COMPUTING, libraries=experiment.training.libraries),
+        inputs=[raw_table(table) for table in experiment.data.tables],
+        needs=resources.for_run(experiment),
+        experiment=experiment,
+    )
+    return f"results/runs/{name}.csv"
+
+
+def part_table(study, part):
+    folder = study.folder()
+    packages = *COMPUTING, "studies/__init__.py", f"studies/{folder}", *study.packages
+    libraries = *part.training.libraries, *study.libraries
+    name = plan(
+        f"{folder}: {part.function}",
+        code(
+            "train.smk",
+            "study.py",
+            *packages,
+            libraries=libraries,
+            without=("draw.py", "claims.py"),
+        ),
+        inputs=[raw_table(table) for table in part.tables],
+        needs=resources.for_part(part),
+        study=folder,
+        part=part,
+    )
+    return f"results/studies/{name}.csv"
+
+
+def sweep_table(figure_name, options):
+    downloaded = SETTINGS.source == "uci" and options.data in TABLES
+    libraries = *Training.of(options).libraries, *READING_LIBRARIES
+    name = plan(
+        figure_name,
+        code("train.smk", "sweep.py", *COMPUTING, "sweeps", libraries=libraries),
+        inputs=[raw_table(options.data)] if downloaded else [],
+        originals=[] if downloaded else options.files,
+        needs=resources.for_sweep(options),
+        options=options,
+    )
+    return f"results/sweeps/{name}.csv"
+
+
+def figure_table(figure_name, figure):
+    if figure.sweep:
+        return sweep_table(figure_name, figure.sweep)
+    runs = [run_curves(experiment) for _, experiment in figure.runs]
+    name = plan(
+        figure_name,
+        code("figures.smk", "figure_table.py", *COMPUTING),
+        inputs=runs + [part_table(figure.study, part) for part in figure.parts],
+        labels=[labels for labels, _ in figure.runs] + [{} for _ in figure.parts],
+        crossings=figure.plot == "crossings",
+    )
+    return f"results/tables/{name}.csv"
+
+
+def figure_picture(figure_name, figure):
+    """The path of both pictures, without its suffix."""
+    packages, libraries = (*COMPUTING, "plots"), DRAWING_LIBRARIES
+    if study := figure.study:
+        packages += ("studies/__init__.py", f"studies/{study.folder()}", *study.packages)
+        libraries += study.libraries
+    name = plan(
+        figure_name,
+        code("figures.smk", "draw.py", *packages, libraries=libraries, without=("claims.py",)),
+        inputs=[TABLE_OF[figure_name]],
+        plot=figure.plot,
+        options=figure.options,
+    )
+    return f"results/pictures/{name}"
+
+
+def ledger():
+    """The path of the claims' table and page, without its suffix."""
+    figures = {name: figure for name, figure in FIGURES.items() if not figure.sweep}
+    name = plan(
+        "claims",
+        code("claims.smk", "judge.py", *COMPUTING, "claims", "studies", without=("draw.py",)),
+        inputs=[TABLE_OF[name] for name in figures],
+        subjects={name: figure.subject for name, figure in figures.items()},
+        studies=[figure.plot for figure in figures.values() if figure.study],
+    )
+    return f"results/claims/{name}"
+
+
+TABLE_OF = {name: figure_table(name, figure) for name, figure in FIGURES.items()}
+PICTURE_OF = {name: figure_picture(name, figure) for name, figure in FIGURES.items()}
+LEDGER = ledger()
+
+
+def published(*figures):
+    return [
+        str(OUTPUT / f"{name}.{suffix}") for name in figures for suffix in ("png", "pdf", "csv")
+    ]
+
+
+def to_publish(name, results):
+    """The inputs of a rule that copies `results` to OUTPUT, with a stamp if the copies are old."""
+    copies = {str(OUTPUT / f"{name}{Path(result).suffix}"): result for result in results}
+    if publishing.is_current(copies):
+        return {"results": results}
+    OUTDATED.extend(copies)
+    return {"results": results, "stamp": publishing.outdate(copies)}
+
+
+def figure_files(wildcards):
+    picture, table = PICTURE_OF[wildcards.figure], TABLE_OF[wildcards.figure]
+    return to_publish(wildcards.figure, [f"{picture}.png", f"{picture}.pdf", table])
+
+
+def ledger_files(wildcards):
+    return to_publish("claims", [f"{LEDGER}.csv", f"{LEDGER}.md"])
+
+
+def caption(wildcards):
+    return FIGURES[wildcards.figure].caption
+
+
+def category(wildcards):
+    return FIGURES[wildcards.figure].group
 
 
 onstart:
-    # A cluster's login node need not have the GPU that its jobs will get.
-    if workflow.local_exec:
-        try:
-            jobs.require_device(SETTINGS)
-        except BenignError as error:
-            raise WorkflowError(str(error)) from None
+    try:
+        # A cluster's login node need not have the GPU that its jobs will get.
+        if workflow.local_exec:
+            choose_backend(SETTINGS.device, SETTINGS.backend)
+    except BenignError as error:
+        raise WorkflowError(str(error)) from None
+    # The old figures go first, so that a build that fails leaves none of them behind.
+    for path in OUTDATED:
+        Path(path).unlink(missing_ok=True)
+    CONSOLE.brief = not workflow.output_settings.verbose
 
 
-def files_of(describe):
-    """The input function of a rule whose job is `describe(PLAN, **wildcards)`."""
-
-    def files(wildcards):
-        return describe(PLAN, **wildcards).files()
-
-    return unpack(files)
-
-
-def command_of(describe, rule):
-    """The job's arguments with all its settings, as one param, so that any change is seen."""
-
-    def command(wildcards):
-        job = describe(PLAN, **wildcards)
-        return shlex.join([rule, job.step, json.dumps(job.params)])
-
-    return command
-
-
-def need(describe, resource):
-    """One of the job's threads, mem_mb, runtime or gpu."""
-
-    def amount(wildcards):
-        return getattr(describe(PLAN, **wildcards), resource)
-
-    return amount
-
-
-def targets(names):
-    """The files of the named figures, and their raw tables from the chosen source."""
-    return [path for name in names for path in PLAN.targets(name)]
+onsuccess:
+    try:
+        for name in NEEDED:
+            job.require_unchanged(PLANNED[name].code, PLANNED[name].originals)
+    except (BenignError, OSError) as error:
+        raise WorkflowError(str(error)) from None

@@ -1,78 +1,36 @@
 rule bundled_table:
     """A UCI table from data/, checked against its pinned hash."""
     input:
-        files_of(jobs.bundled_table),
+        ancient(planned("files")),
     output:
-        paths.BUNDLED_TABLE,
+        "results/raw/bundled/{name}.csv",
     log:
-        paths.log(paths.BUNDLED_TABLE),
-    conda:
-        ENVIRONMENT
-    threads: need(jobs.bundled_table, "threads")
-    resources:
-        mem_mb=need(jobs.bundled_table, "mem_mb"),
-        runtime=need(jobs.bundled_table, "runtime"),
+        "results/logs/bundled_table/{name}.log",
+    benchmark:
+        "results/benchmarks/bundled_table/{name}.tsv"
     params:
-        job=command_of(jobs.bundled_table, "bundled_table"),
-    shell:
-        RUN
+        table=planned("table"),
+        originals=planned("originals"),
+        code=planned("code"),
+    message:
+        "Checking the table {params.table}"
+    script:
+        "../scripts/bundled_table.py"
 
 
 rule download_table:
     """The same table from the UCI service, under source=uci."""
-    input:
-        files_of(jobs.download_table),
     output:
-        paths.DOWNLOADED_TABLE,
+        "results/raw/uci/{name}.csv",
     log:
-        paths.log(paths.DOWNLOADED_TABLE),
-    conda:
-        ENVIRONMENT
-    threads: need(jobs.download_table, "threads")
-    resources:
-        mem_mb=need(jobs.download_table, "mem_mb"),
-        runtime=need(jobs.download_table, "runtime"),
+        "results/logs/download_table/{name}.log",
+    benchmark:
+        "results/benchmarks/download_table/{name}.tsv"
     params:
-        job=command_of(jobs.download_table, "download_table"),
-    shell:
-        RUN
-
-
-rule split:
-    """Standardise, and take n training samples and the test samples."""
-    input:
-        files_of(jobs.split),
-    output:
-        paths.SPLIT,
-    log:
-        paths.log(paths.SPLIT),
-    conda:
-        ENVIRONMENT
-    threads: need(jobs.split, "threads")
-    resources:
-        mem_mb=need(jobs.split, "mem_mb"),
-        runtime=need(jobs.split, "runtime"),
-    params:
-        job=command_of(jobs.split, "split"),
-    shell:
-        RUN
-
-
-rule add_noise:
-    """Add Gaussian noise to the training targets."""
-    input:
-        files_of(jobs.add_noise),
-    output:
-        paths.NOISY_SPLIT,
-    log:
-        paths.log(paths.NOISY_SPLIT),
-    conda:
-        ENVIRONMENT
-    threads: need(jobs.add_noise, "threads")
-    resources:
-        mem_mb=need(jobs.add_noise, "mem_mb"),
-        runtime=need(jobs.add_noise, "runtime"),
-    params:
-        job=command_of(jobs.add_noise, "add_noise"),
-    shell:
-        RUN
+        table=planned("table"),
+        service=SETTINGS.uci,
+        code=planned("code"),
+    message:
+        "Downloading the table {params.table}"
+    script:
+        "../scripts/download_table.py"

@@ -1,91 +1,68 @@
-from functools import partial
-
-for figure in PLAN.figures.values():
-    tabulate = partial(jobs.figure_table, name=figure.name)
-    draw = partial(jobs.figure_picture, name=figure.name)
-
-    rule:
-        name:
-            f"{figure.name}_table"
-        input:
-            files_of(tabulate),
-        output:
-            PLAN.output(figure.name, "csv"),
-        log:
-            paths.log(PLAN.output(figure.name, "csv")),
-        conda:
-            ENVIRONMENT
-        threads: need(tabulate, "threads")
-        resources:
-            mem_mb=need(tabulate, "mem_mb"),
-            runtime=need(tabulate, "runtime"),
-            gpu=need(tabulate, "gpu"),
-        params:
-            job=command_of(tabulate, f"{figure.name}_table"),
-        shell:
-            RUN
-
-    rule:
-        name:
-            f"{figure.name}_picture"
-        input:
-            files_of(draw),
-        output:
-            report(
-                PLAN.output(figure.name, "png"),
-                caption="../report/figure.rst",
-                category=figure.group,
-                labels={"figure": figure.name},
-            ),
-            PLAN.output(figure.name, "pdf"),
-        log:
-            paths.log(PLAN.output(figure.name, "png")),
-        conda:
-            ENVIRONMENT
-        threads: need(draw, "threads")
-        resources:
-            mem_mb=need(draw, "mem_mb"),
-            runtime=need(draw, "runtime"),
-        params:
-            job=command_of(draw, f"{figure.name}_picture"),
-            caption=figure.caption,
-        shell:
-            RUN
-
-    rule:
-        name:
-            figure.name
-        input:
-            targets([figure.name]),
+localrules:
+    publish,
 
 
-rule claims_table:
-    """Judge each claim of the paper by the figures' tables."""
+rule figure_table:
+    """A figure's table: its runs' curves one below the other, or a row for each run's crossing."""
     input:
-        files_of(jobs.claims_table),
+        runs=planned("inputs"),
     output:
-        report(
-            PLAN.output("claims", "csv"),
-            caption="../report/claims.rst",
-            category="Claims",
-            labels={"table": "claims"},
-        ),
-        PLAN.output("claims", "md"),
+        table="results/tables/{name}.csv",
     log:
-        paths.log(PLAN.output("claims", "csv")),
-    conda:
-        ENVIRONMENT
-    threads: need(jobs.claims_table, "threads")
-    resources:
-        mem_mb=need(jobs.claims_table, "mem_mb"),
-        runtime=need(jobs.claims_table, "runtime"),
+        "results/logs/figure_table/{name}.log",
+    benchmark:
+        "results/benchmarks/figure_table/{name}.tsv"
     params:
-        job=command_of(jobs.claims_table, "claims_table"),
-    shell:
-        RUN
+        figure=planned("title"),
+        labels=planned("labels"),
+        crossings=planned("crossings"),
+        code=planned("code"),
+    message:
+        "Collecting the table of {params.figure}"
+    script:
+        "../scripts/figure_table.py"
 
 
-rule claims:
-    """The ledger of claims."""
+rule draw:
+    """A figure's pictures, from its table alone: plots/PLOT.py, or a study's draw.py."""
     input:
-        rules.claims_table.output,
+        table=planned("inputs"),
+    output:
+        png="results/pictures/{name}.png",
+        pdf="results/pictures/{name}.pdf",
+    log:
+        "results/logs/draw/{name}.log",
+    benchmark:
+        "results/benchmarks/draw/{name}.tsv"
+    params:
+        figure=planned("title"),
+        plot=planned("plot"),
+        options=planned("options"),
+        code=planned("code"),
+    message:
+        "Drawing {params.figure}"
+    script:
+        "../scripts/draw.py"
+
+
+rule publish:
+    """Copy a figure's files, with their provenance, to paths that never change."""
+    input:
+        unpack(figure_files),
+    output:
+        png=report(
+            OUTPUT / "{figure}.png",
+            caption="../report/figure.rst",
+            category=category,
+            labels={"figure": "{figure}"},
+        ),
+        pdf=OUTPUT / "{figure}.pdf",
+        csv=OUTPUT / "{figure}.csv",
+    log:
+        "results/logs/publish/{figure}.log",
+    params:
+        caption=caption,
+    message:
+        "Writing {output.png}, .pdf and .csv"
+    script:
+        "../scripts/publish.py"

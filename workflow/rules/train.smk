@@ -1,60 +1,78 @@
-rule train_network:
-    """One sweep cell: gradient descent on a network of the given width."""
-    input:
-        files_of(jobs.train_network),
-    output:
-        paths.NETWORK,
-    log:
-        paths.log(paths.NETWORK),
-    conda:
-        ENVIRONMENT
-    threads: need(jobs.train_network, "threads")
-    resources:
-        mem_mb=need(jobs.train_network, "mem_mb"),
-        runtime=need(jobs.train_network, "runtime"),
-        gpu=need(jobs.train_network, "gpu"),
-    params:
-        job=command_of(jobs.train_network, "train_network"),
-    shell:
-        RUN
+# The inputs are `ancient`: their content is in the output's name, so their dates must not count.
 
 
-rule fit_ridge:
-    """One sweep cell: kernel ridge regression along the whole path."""
+rule train:
+    """One run: split the data, add noise, fit the model, and keep both risk curves."""
     input:
-        files_of(jobs.fit_ridge),
+        table=ancient(planned("inputs")),
     output:
-        paths.RIDGE,
+        curves="results/runs/{name}.csv",
     log:
-        paths.log(paths.RIDGE),
-    conda:
-        ENVIRONMENT
-    threads: need(jobs.fit_ridge, "threads")
+        "results/logs/train/{name}.log",
+    benchmark:
+        "results/benchmarks/train/{name}.tsv"
+    threads: planned("needs.threads")
     resources:
-        mem_mb=need(jobs.fit_ridge, "mem_mb"),
-        runtime=need(jobs.fit_ridge, "runtime"),
+        mem_mb=planned("needs.mem_mb"),
+        runtime=planned("needs.runtime"),
+        gpu=planned("needs.gpu"),
     params:
-        job=command_of(jobs.fit_ridge, "fit_ridge"),
-    shell:
-        RUN
+        experiment=planned("experiment"),
+        code=planned("code"),
+    message:
+        "Training on {params.experiment.title}"
+    script:
+        "../scripts/train.py"
 
 
 rule study:
-    """One part of a study beyond the paper's figures."""
+    """One part of a study beyond the paper's figures: a function in studies/STUDY/compute.py."""
     input:
-        files_of(jobs.study),
+        tables=ancient(planned("inputs")),
     output:
-        paths.STUDY,
+        "results/studies/{name}.csv",
     log:
-        paths.log(paths.STUDY),
-    conda:
-        ENVIRONMENT
-    threads: need(jobs.study, "threads")
+        "results/logs/study/{name}.log",
+    benchmark:
+        "results/benchmarks/study/{name}.tsv"
+    threads: planned("needs.threads")
     resources:
-        mem_mb=need(jobs.study, "mem_mb"),
-        runtime=need(jobs.study, "runtime"),
-        gpu=need(jobs.study, "gpu"),
+        mem_mb=planned("needs.mem_mb"),
+        runtime=planned("needs.runtime"),
+        gpu=planned("needs.gpu"),
     params:
-        job=command_of(jobs.study, "study"),
-    shell:
-        RUN
+        study=planned("study"),
+        part=planned("part"),
+        code=planned("code"),
+    message:
+        "Computing the study {params.study}: {params.part.title}"
+    script:
+        "../scripts/study.py"
+
+
+rule sweep:
+    """All runs of an own_data entry. It is one job, as its sizes may depend on the table's rows."""
+    input:
+        file=ancient(planned("files")),
+        downloaded=ancient(planned("inputs")),
+    output:
+        "results/sweeps/{name}.csv",
+    log:
+        "results/logs/sweep/{name}.log",
+    benchmark:
+        "results/benchmarks/sweep/{name}.tsv"
+    threads: planned("needs.threads")
+    resources:
+        mem_mb=planned("needs.mem_mb"),
+        runtime=planned("needs.runtime"),
+        gpu=planned("needs.gpu"),
+    params:
+        options=planned("options"),
+        service=SETTINGS.uci,
+        runs="results/runs",
+        originals=planned("originals"),
+        code=planned("code"),
+    message:
+        "Training on {params.options.data}"
+    script:
+        "../scripts/sweep.py"

@@ -7,43 +7,55 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
+import yaml
 
 from benign_overfitting.checks import pictures, tables
 from benign_overfitting.checks.pictures import Picture
 from benign_overfitting.errors import ArtifactError, InputError
-from benign_overfitting.files import atomic, write_text
-from benign_overfitting.pipeline.records import history
+from benign_overfitting.files import BUNDLED, atomic, write_text
+from benign_overfitting.provenance import history
+from benign_overfitting.studies import find_studies
 
+# A PDF has no baseline: it is checked against the built table.
 _SUFFIXES = (".csv", ".png")
 _LEDGER = re.compile(r"(?<=<!-- ledger -->\n).*(?=<!-- /ledger -->)", re.DOTALL)
 
 
 @dataclass
 class Comparison:
-    """One figure's ``problems``, with the two pictures that show them best."""
+    """One figure's ``problems``, with the two pictures and the two tables that show them."""
 
     name: str
     problems: list[str] = field(default_factory=list)
     expected: Picture | None = None
     actual: Picture | None = None
+    tables: tuple[pd.DataFrame, pd.DataFrame] | None = None  # the baseline's, and the built one
 
 
-def _files(folder: Path) -> list[Path]:
+def _names(folder: Path) -> set[str]:
     if not folder.is_dir():
         raise InputError(f"there is no folder {folder}")
-    return sorted(p for p in folder.iterdir() if p.suffix in _SUFFIXES and p.name[0] != ".")
+    return {p.stem for p in folder.iterdir() if p.suffix in _SUFFIXES and p.name[0] != "."}
+
+
+def _chosen(built: set[str], baselines: set[str], only: list[str] | None) -> list[str]:
+    """Those named in ``only``, or else the project's figures and any other that has a baseline."""
+    names = built | baselines
+    if unknown := sorted(set(only or ()) - names):
+        listed = ", ".join(sorted(names))
+        raise InputError(f"there is no figure {unknown[0]}. The figures are: {listed}")
+    config = yaml.safe_load((BUNDLED / "workflow/config/paper.yaml").read_bytes())
+    return only or sorted(built & {*config, *find_studies(), "claims"} | baselines)
 
 
 def compare(
     built: Path, reference: Path, only: list[str] | None = None, numbers_only: bool = False
 ) -> Iterator[Comparison]:
-    """A comparison for each figure in either folder, or for those named in ``only``."""
-    names = sorted({path.stem for path in _files(built) + _files(reference)})
+    """A comparison for each of the project's figures, or for those named in ``only``."""
+    names = _chosen(_names(built), _names(reference), only)
     if not names:
-        raise InputError(f"neither {built} nor {reference} holds a figure")
-    if unknown := sorted(set(only or ()) - set(names)):
-        raise InputError(f"there is no figure {unknown[0]}. The figures are: {', '.join(names)}")
-    for name in only or names:
+        raise InputError(f"neither {built} nor {reference} holds one of the project's figures")
+    for name in names:
         result = Comparison(name)
         try:
             _compare(result, built, reference, numbers_only)
@@ -60,22 +72,20 @@ def _read(path: Path) -> pd.DataFrame:
 
 
 def _compare(result: Comparison, built: Path, reference: Path, numbers_only: bool) -> None:
-    csv, png = (result.name + suffix for suffix in _SUFFIXES)
+    csv, png, pdf = (result.name + suffix for suffix in (*_SUFFIXES, ".pdf"))
     drawn = not numbers_only and ((built / png).exists() or (reference / png).exists())
     if drawn:
         result.expected, result.actual = (
             Picture.read(path) if path.exists() else None for path in (reference / png, built / png)
         )
-    for folder, what in ((built, "the figure is missing"), (reference, "the baseline is missing")):
-        if absent := [
-            str(folder / n) for n in [csv, png][: 1 + drawn] if not (folder / n).exists()
-        ]:
-            result.problems.append(f"{what}: there is no {' and no '.join(absent)}")
+    for folder, files, what in ((built, [png, pdf], "figure"), (reference, [png], "baseline")):
+        if absent := [str(folder / n) for n in [csv, *files * drawn] if not (folder / n).exists()]:
+            result.problems.append(f"the {what} is missing: there is no {' and no '.join(absent)}")
     if result.problems:
         return
 
-    new, old = _read(built / csv), _read(reference / csv)
-    result.problems += tables.differences(new, old)
+    old, new = result.tables = _read(reference / csv), _read(built / csv)
+    result.problems += tables.differences(new, old, tables.key_columns(result.name, old))
     if result.expected is None or result.actual is None:
         return
     # Drawing the reference's own numbers keeps numerical noise from hiding a change of style.
@@ -90,16 +100,24 @@ def _compare(result: Comparison, built: Path, reference: Path, numbers_only: boo
             result.problems.append(
                 f"{built / png} is stale, not the drawing of its table: {change}"
             )
+        if (built / pdf).read_bytes() != fresh.pdf:
+            result.problems.append(f"{built / pdf} is stale, not the drawing of its table")
 
 
-def accept(built: Path, reference: Path, page: Path | None = None) -> list[str]:
-    """Copy the built figures over their baselines, and the ledger into ``page``."""
-    files = _files(built)
+def accept(
+    built: Path, reference: Path, only: list[str] | None = None, page: Path | None = None
+) -> list[str]:
+    """Copy the figures that ``compare`` takes over their baselines, and the ledger to ``page``."""
+    present = _names(built)
+    names = _chosen(present, present & _names(reference) if reference.exists() else set(), only)
+    files = [path for name in names for s in _SUFFIXES if (path := built / f"{name}{s}").exists()]
     if not files:
-        raise InputError(f"{built} holds no figure")
+        raise InputError(f"{built} holds none of the project's figures")
     for path in files:
         history(path)
     if page is not None:
+        if "claims" not in names:
+            raise InputError("--page rewrites the ledger, so `claims` must be accepted too")
         ledger = (built / "claims.md").read_text(encoding="utf-8")
         text, found = _LEDGER.subn(lambda _: ledger, page.read_text(encoding="utf-8"))
         if not found:

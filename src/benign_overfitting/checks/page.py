@@ -1,4 +1,4 @@
-"""The page of a failed diff: expected, actual and difference, side by side, in one file."""
+"""The page of a failed diff: old and new curves overlaid, and both pictures, in one file."""
 
 import base64
 import io
@@ -9,7 +9,9 @@ from PIL import Image
 
 from benign_overfitting.arrays import Array
 from benign_overfitting.checks.diff import Comparison
+from benign_overfitting.checks.overlay import overlay
 from benign_overfitting.checks.pictures import Picture, changed_pixels
+from benign_overfitting.checks.tables import key_columns
 
 _HEAD = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>Figure diff</title>
@@ -17,6 +19,7 @@ _HEAD = """<!doctype html>
 body { font: 15px/1.5 system-ui, sans-serif; margin: 2em }
 .row { display: grid; grid-template-columns: repeat(3, 1fr); gap: 1em }
 figure { margin: 0 } figcaption { font-weight: bold } img { width: 100%; border: 1px solid #ccc }
+.curves img { width: auto; max-width: 100% }
 </style>
 """
 
@@ -27,6 +30,10 @@ def page(failures: list[Comparison]) -> str:
     for figure in failures:
         problems = "".join(f"<li>{escape(problem)}</li>" for problem in figure.problems)
         parts.append(f"<h2>{escape(figure.name)}</h2><ul>{problems}</ul>")
+        if figure.tables:
+            keys = key_columns(figure.name, figure.tables[0])
+            if curves := overlay(*figure.tables, keys):
+                parts.append(f'<p class="curves">{_image("Overlay", curves)}</p>')
         old, new = figure.expected, figure.actual
         if old or new:
             panes = (
@@ -47,11 +54,14 @@ def _highlighted(old: Picture, new: Picture) -> Array:
     return canvas
 
 
+def _image(name: str, png: bytes) -> str:
+    return f'<img alt="{name}" src="data:image/png;base64,{base64.b64encode(png).decode()}">'
+
+
 def _pane(caption: str, pixels: Array | None) -> str:
     body = "missing"
     if pixels is not None:
         buffer = io.BytesIO()
         Image.fromarray(pixels).save(buffer, "PNG")
-        data = base64.b64encode(buffer.getvalue()).decode()
-        body = f'<img alt="{caption}" src="data:image/png;base64,{data}">'
+        body = _image(caption, buffer.getvalue())
     return f"<figure><figcaption>{caption}</figcaption>{body}</figure>"

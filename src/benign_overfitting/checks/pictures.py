@@ -1,8 +1,8 @@
-"""Layer two of the figure diff: a table drawn by today's code against a stored picture."""
+"""The second half of the figure diff: a table drawn by today's code against a stored picture."""
 
 import json
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +20,14 @@ _FAINT = 4
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """RGB ``pixels``, and the ``recipe`` that drew them: plot, options and renderer."""
+    """RGB ``pixels``, and the ``recipe`` that drew them: plot, options and renderer.
+
+    A picture that was drawn here also has its ``pdf``.
+    """
 
     pixels: Array
     recipe: dict[str, Any]
+    pdf: bytes = b""
 
     @classmethod
     def read(cls, path: Path) -> "Picture":
@@ -38,12 +42,12 @@ class Picture:
     @classmethod
     def draw(cls, table: pd.DataFrame, recipe: dict[str, Any]) -> "Picture":
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "figure.png"
+            png, pdf = Path(folder) / "figure.png", Path(folder) / "figure.pdf"
             try:
-                render(table, recipe["plot"], recipe["options"], [path])
+                render(table, recipe["plot"], recipe["options"], [png, pdf])
             except Exception as error:  # whatever stops one figure is that figure's finding
                 raise ArtifactError(f"today's code cannot draw its table ({error!r})") from error
-            return cls.read(path)
+            return replace(cls.read(png), pdf=pdf.read_bytes())
 
 
 def changed_pixels(first: Picture, second: Picture) -> Array:

@@ -1,106 +1,144 @@
-"""Layer one of the figure diff: a rebuilt table against its reference."""
+"""The first half of the figure diff: a rebuilt table against its reference.
 
+docs/figure-diff.md gives the measurements behind the tolerances.
+"""
+
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from benign_overfitting.analysis.crossings import find_crossing
+from benign_overfitting.arrays import Array
+from benign_overfitting.studies import find_studies
 
-# Each of two builds is within 0.5% + 1e-5 of step-by-step descent.
+# Each tolerance is (relative, absolute).
 RISK = (0.01, 2e-5)
-# Risk curves cross at a shallow angle, so a risk's error moves the crossing's iteration far more.
-LANDMARK_ITERATION = (0.15, 0.0)
+CROSSING_ITERATION = (0.02, 0.0)
+# A trough lies on a checkpoint, and so moves by a whole one or not at all.
+TROUGH_ITERATION = (0.0, 0.0)
+# The standard deviation of the crossing's iteration, over seeds.
+SPREAD = (0.25, 0.0)
 # A share of wrong signs moves in whole samples.
 ERROR_RATE = (0.0, 0.01)
-# The ledger also quotes small gaps and flat troughs, which a risk's error moves much more.
-QUOTED = 0.5
-# Everything else is exact linear algebra.
+# The numbers in the ledger, which are rounded to three digits.
+QUOTED = (0.05, 1e-9)
+# Everything else is linear algebra.
 EXACT = (0.002, 1e-9)
 
-_NAMES = ("data", "regime", "variant", "model", "labels", "panel", "series", "noise", "width")
-_AXES = ("dim", "n", "seed", "gamma", "x", "iteration")
 _NUMBER = re.compile(r"\d[\d,]*\.?\d*(?:e[-+]?\d+)?")
+_COUNT = re.compile(r"\b\d[\d,]* of \d[\d,]*")
+
+
+def key_columns(figure: str, table: pd.DataFrame) -> list[str]:
+    """The columns that tell a table's rows apart. The last one runs along a curve."""
+    if study := find_studies().get(figure):
+        return list(study.key_columns)
+    along = [] if "status" in table else ["gamma", "iteration"]
+    known = [name for name in ("data", "noise", "n", "seed", *along) if name in table]
+    return known or [str(table.columns[0])]
 
 
 def _tolerance(column: str) -> tuple[float, float]:
-    """(relative, absolute)."""
     if column.endswith("risk"):
         return RISK
-    if column.endswith("iteration"):
-        return LANDMARK_ITERATION
-    return ERROR_RATE if column in ("train_error", "test_error") else EXACT
+    special = {
+        "iteration": CROSSING_ITERATION,
+        "trough_iteration": TROUGH_ITERATION,
+        "train_error": ERROR_RATE,
+        "test_error": ERROR_RATE,
+    }
+    return special.get(column, EXACT)
 
 
-def _keys(table: pd.DataFrame) -> tuple[list[str], str]:
-    """The columns that name a curve, and the one that runs along it."""
-    measured = {"iteration"} if "status" in table else set()
-    keys = [column for column in (*_NAMES, *_AXES) if column in table and column not in measured]
-    if not keys:
-        return [], str(table.columns[0])
-    along = "dim" if "simulated" in table else keys[-1]
-    return [key for key in keys if key != along], along
+def _close(now: ArrayLike, was: ArrayLike, tolerance: tuple[float, float]) -> Array:
+    return np.asarray(np.isclose(now, was, *tolerance, equal_nan=True))
 
 
-def _curves(table: pd.DataFrame, names: list[str], along: str) -> dict[str, pd.DataFrame]:
-    def text(value: object) -> str:
-        return f"{value:.7g}" if isinstance(value, float) else str(value)
+def _text(value: object) -> str:
+    return f"{value:.7g}" if isinstance(value, float) else str(value)
 
-    cells = table[[*names, along]].map(text)
-    labels = [", ".join(f"{n} = {row[n]}" for n in names) for row in cells.to_dict("records")]
-    rows = table.drop(columns=[*names, along]).set_axis(cells[along])
-    return {str(label) or "the table": curve for label, curve in rows.groupby(np.array(labels))}
+
+def _curves(table: pd.DataFrame, keys: Sequence[str]) -> dict[str, pd.DataFrame]:
+    """Each curve in the table's own order, indexed by the text of its last key."""
+    *names, along = keys
+    texts = table[list(keys)].map(_text)
+    labels = [", ".join(f"{n} = {row[n]}" for n in names) for row in texts.to_dict("records")]
+    curves = table.set_axis(texts[along].to_numpy()).groupby(np.array(labels), sort=False)
+    return {str(label) or "the table": curve for label, curve in curves}
+
+
+def differences(built: pd.DataFrame, reference: pd.DataFrame, keys: Sequence[str]) -> Iterator[str]:
+    """A line for each curve that is missing, new, out of order or moved."""
+    if list(built) != list(reference):
+        yield f"its columns changed from {list(reference)} to {list(built)}"
+        return
+    new, old = _curves(built, keys), _curves(reference, keys)
+    yield from (f"curve {label} is missing" for label in old if label not in new)
+    yield from (f"curve {label} is new" for label in new if label not in old)
+    shared = [label for label in old if label in new]
+    if shared != [label for label in new if label in old]:
+        yield "its curves are in another order, which changes their colours"
+    for label in shared:
+        yield from (f"curve {label}{change}" for change in _changes(new[label], old[label], keys))
+
+
+def _changes(now: pd.DataFrame, was: pd.DataFrame, keys: Sequence[str]) -> Iterator[str]:
+    along = keys[-1]
+    risk_curves = {"train_risk", "test_risk"} <= set(was)
+    landmarks = list(_crossing_changes(now, was)) if risk_curves else []
+    if risk_curves and along == "iteration" and _parted_at_a_confirmation(now, was):
+        now, was = now.iloc[: len(was)], was.iloc[: len(now)]
+    if sorted(now.index) != sorted(was.index):
+        lost, added = was.index.difference(now.index), now.index.difference(was.index)
+        examples = f"{along} {[*lost][:3]} lost, {[*added][:3]} new"
+        yield f" has {len(now)} points for {len(was)}: {examples}"
+        return
+    if list(now.index) != list(was.index):
+        yield " has its rows in another order"
+        return
+    for column in was.columns.difference(list(keys), sort=False):
+        if change := _change(now[column], was[column], along):
+            yield f": {column} {change}"
+    yield from landmarks
+    if along == "seed" and "iteration" in was:
+        spreads = now["iteration"].std(), was["iteration"].std()
+        if not _close(*spreads, SPREAD):
+            yield ": the spread of the iteration changed from {1:.4g} to {0:.4g}".format(*spreads)
+
+
+def _crossing_changes(now: pd.DataFrame, was: pd.DataFrame) -> Iterator[str]:
+    """Risks meet at a shallow angle, so shifts within their tolerance can move the ★ far."""
+    new, old = find_crossing(now), find_crossing(was)
+    if new.status != old.status:
+        yield f": the crossing's status changed from {old.status} to {new.status}"
+    elif not _close(new.iteration, old.iteration, CROSSING_ITERATION):
+        yield f": the crossing moved from {old.iteration:,.6g} to {new.iteration:,.6g}"
 
 
 def _parted_at_a_confirmation(one: pd.DataFrame, other: pd.DataFrame) -> bool:
     """Whether one run ended on a confirmed crossing, where the other's was not quite confirmed."""
-    if len(one) == len(other) or not {"train_risk", "test_risk"} <= set(one):
-        return False
     short, long = sorted((one, other), key=len)
-    runs = (run.assign(iteration=run.index.astype(float)) for run in (short, long[: len(short)]))
-    return [find_crossing(run).status for run in runs] == ["crossed", "unconfirmed"]
-
-
-def differences(built: pd.DataFrame, reference: pd.DataFrame) -> Iterator[str]:
-    """A line for each curve that is missing, new or moved, with the size of the change."""
-    if list(built) != list(reference):
-        yield f"its columns changed from {list(reference)} to {list(built)}"
-        return
-    names, along = _keys(reference)
-    new, old = _curves(built, names, along), _curves(reference, names, along)
-    yield from (f"curve {label} is missing" for label in old if label not in new)
-    yield from (f"curve {label} is new" for label in new if label not in old)
-    for label in (label for label in old if label in new):
-        now, was = new[label], old[label]
-        if along == "iteration" and _parted_at_a_confirmation(now, was):
-            now, was = now.iloc[: len(was)], was.iloc[: len(now)]
-        if sorted(now.index) != sorted(was.index):
-            lost, added = was.index.difference(now.index), now.index.difference(was.index)
-            points = (
-                f"{len(now)} points for {len(was)}: {along} {[*lost][:3]} lost, {[*added][:3]} new"
-            )
-            yield f"curve {label} has {points}"
-            continue
-        now, was = now.sort_index(kind="stable"), was.sort_index(kind="stable")
-        for column in was:
-            if change := _change(now[column], was[column], along):
-                yield f"curve {label}: {column} {change}"
+    statuses = [find_crossing(run).status for run in (short, long.iloc[: len(short)])]
+    return len(short) < len(long) and statuses == ["crossed", "unconfirmed"]
 
 
 def _change(now: "pd.Series[float]", was: "pd.Series[float]", along: str) -> str | None:
     if not all(pd.api.types.is_numeric_dtype(column) for column in (now, was)):
-        same = _same_words if was.name == "measured" else str.__eq__
+        same = _same_finding if was.name == "measured" else str.__eq__
         for at, new, old in zip(was.index, now, was, strict=True):
             if not same(str(new), str(old)):
                 return f"changed from {old!r} to {new!r} at {along} = {at}"
         return None
-    relative, absolute = _tolerance(str(was.name))
-    moved = ~np.isclose(now, was, rtol=relative, atol=absolute, equal_nan=True)
+    relative, absolute = tolerance = _tolerance(str(was.name))
+    moved = ~_close(now, was, tolerance)
     if not moved.any():
         return None
     shares = (now[moved] - was[moved]) / was[moved].abs()
-    worst = int(np.argmax(shares.abs().fillna(np.inf)))
+    worst = int(np.argmax(shares.abs().fillna(math.inf)))
     return (
         f"moved by {shares.iloc[worst]:+.1%} at {along} = {shares.index[worst]} "
         f"({was[moved].iloc[worst]:.6g} → {now[moved].iloc[worst]:.6g}); {moved.sum()} of "
@@ -108,8 +146,10 @@ def _change(now: "pd.Series[float]", was: "pd.Series[float]", along: str) -> str
     )
 
 
-def _same_words(now: str, was: str) -> bool:
-    """The ledger's prose may round differently. The tables that it quotes are held more tightly."""
+def _same_finding(now: str, was: str) -> bool:
+    """The ledger's numbers may round differently. Its words, counts and trends may not change."""
+    if _NUMBER.sub("#", now) != _NUMBER.sub("#", was) or _COUNT.findall(now) != _COUNT.findall(was):
+        return False
     new, old = ([float(n.replace(",", "")) for n in _NUMBER.findall(text)] for text in (now, was))
-    same_text = _NUMBER.sub("#", now) == _NUMBER.sub("#", was)
-    return same_text and bool(np.allclose(new, old, rtol=QUOTED, atol=1e-9))
+    reversed_steps = np.diff(new) * np.diff(old) < 0
+    return bool(_close(new, old, QUOTED).all() and not reversed_steps.any())

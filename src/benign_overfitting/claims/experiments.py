@@ -1,6 +1,6 @@
 """The claims of Sections 2 and 4.3 and of Appendix D.8."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 
 import numpy as np
@@ -139,71 +139,176 @@ _TROUGHS = "each step up in n moves the trough right and lowers both risks there
 
 def _about_curves(data: str, source: str, rule: str) -> Iterator[Claim]:
     for claim, paper, criterion, test in (
-        ("the empirical risk falls with training", "falls", "no checkpoint is 1% above the last",
-         _training_falls),
-        ("smaller n overfits more", "stronger overfitting",
-         "at the last shared iteration, test minus training risk falls with n", _small_n_overfits),
-        ("the excess risk is U-shaped", "a U", "both ends of each curve are 1% above its trough",
-         _u_shaped),
-        ("the crossing moves right with n", "right",
-         "each step up in n raises the iteration by more than 1%",
-         partial(_curves_move, down=False)),
-        ("the crossing moves down with n", "down",
-         "each step up in n lowers the risk by more than 1%", partial(_curves_move, right=False)),
-    ):  # fmt: skip
+        (
+            "the empirical risk falls with training",
+            "falls",
+            "no checkpoint is 1% above the last",
+            _training_falls,
+        ),
+        (
+            "smaller n overfits more",
+            "stronger overfitting",
+            "at the last shared iteration, test minus training risk falls with n",
+            _small_n_overfits,
+        ),
+        (
+            "the excess risk is U-shaped",
+            "a U",
+            "both ends of each curve are 1% above its trough",
+            _u_shaped,
+        ),
+        (
+            "the crossing moves right with n",
+            "right",
+            "each step up in n raises the iteration by more than 1%",
+            partial(_curves_move, down=False),
+        ),
+        (
+            "the crossing moves down with n",
+            "down",
+            "each step up in n lowers the risk by more than 1%",
+            partial(_curves_move, right=False),
+        ),
+    ):
         yield _claim(f"{data}: {claim}", source, paper, criterion, rule, test)
 
 
-CLAIMS = [
-    *_about_curves("Abalone", "Section 4.3", "figure2"),
-    _claim("Abalone: the printed risks at the crossings", "Section 4.3", "0.632 and 0.377",
-           "each within a factor of 1.05", "figure2", partial(_printed, column="risk")),
-    _claim("Abalone: the printed iterations of the crossings", "Section 4.3", "140 and 3,207",
-           "each within a factor of 2", "figure2", partial(_printed, column="iteration")),
-    _claim("Abalone: another reading of the network gives the printed crossings", "Section 4.3",
-           "(140, 0.632) and (3,207, 0.377)",
-           "at infinite width, some reading meets both criteria above at both sizes",
-           "figure_robustness", _some_reading),
-    *_about_curves("Sphere", "Appendix D.8", "figure4"),
-    *(
-        _claim(f"{data}: the mean crossing over initialisations moves down and right",
-               "Appendix D.8", "down and right", _MOVES, rule, lambda t: _moves(summarise(t)))
-        for data, rule in (("Sphere", "figure5"), ("Abalone", "figure7"))
-    ),
-    _claim("Abalone: more noise crosses later", "Appendix D.8", "later",
-           "at each n, each step up in σ raises the iteration by more than 1%", "figure6",
-           _noise_delays),
-    _claim("Abalone: the crossing moves down and right at every noise level", "Appendix D.8",
-           "down and right", _MOVES, "figure6", _curves_move),
-    Claim("Figure 6(b) duplicates Figure 2", "Appendix D.8", "the same, at a tenth of the width",
-          Basis.EXPERIMENT, "the crossings' iterations agree within a factor of 1.25", "figure6",
-          _duplicate, also=("figure2",)),
-    *_about_curves("Wine", "Appendix D.8", "figure8"),
-    *(
-        _claim(f"{data}: the trough gives the same conclusion as the crossing", "Footnote 16",
-               "the same conclusion", _TROUGHS, rule, _troughs)
-        for data, rule in (("Sphere", "figure4"), ("Abalone", "figure2"))
-    ),
-    *(
-        _claim(f"The crossing moves down and right ({variant.replace(':', ',')})",
-               "Section 4.3, footnote 5", "down and right",
-               f"for medians at infinite width, {_MOVES}", "figure_robustness",
-               partial(_variant, variant=variant))
-        for variant in ("Abalone: file order", "Abalone: shuffled", "Wine: all rows",
-                        "Wine: distinct rows", "Sphere: redrawn")
-    ),
-    _claim("Ridge regression: the crossing moves down and right", "Section 3", "down and right",
-           f"with 1/γ as the iteration, {_MOVES}", "figure_krr", _curves_move),
-    _claim("Well specified: the trough stays, and its empirical risk rises",
-           "Section 2, scenario 1", "Figure 1(c)",
-           "one model size is best at every n; the excess risk there falls and the "
-           "empirical risk rises", "figure1", partial(_troughs, regime="linear")),
-    _claim("Otherwise the trough moves, and both risks at it fall", "Section 2, scenario 2",
-           "Figure 1(b)", _TROUGHS, "figure1", partial(_troughs, regime="network")),
-    *(
-        _claim(f"{name}: both risks vanish together as n grows", "Definition 1", "tends to zero",
-               "in each dimension, the least max(empirical, excess) / σ² falls by a quarter over "
-               "the last fourfold growth of n", "figure_scaling", partial(_vanishes, model=model))
-        for name, model in (("Infinite-width descent", "descent"), ("Ridge regression", "ridge"))
-    ),
-]  # fmt: skip
+def _other_data(*tables: pd.DataFrame) -> Outcome:
+    return Outcome("run on other data", "untestable")
+
+
+def claims(on: Mapping[str, str], variants: Iterable[str]) -> list[Claim]:
+    """``on`` names the data that each figure was run on, ``variants`` the robustness study's."""
+
+    def of_abalone(figure: str, test: Callable[..., Outcome]) -> Callable[..., Outcome]:
+        return test if on[figure] == "Abalone" else _other_data
+
+    return [
+        *_about_curves(on["figure2"], "Section 4.3", "figure2"),
+        _claim(
+            "Abalone: the printed risks at the crossings",
+            "Section 4.3",
+            "0.632 and 0.377",
+            "each within a factor of 1.05",
+            "figure2",
+            of_abalone("figure2", partial(_printed, column="risk")),
+        ),
+        _claim(
+            "Abalone: the printed iterations of the crossings",
+            "Section 4.3",
+            "140 and 3,207",
+            "each within a factor of 2",
+            "figure2",
+            of_abalone("figure2", partial(_printed, column="iteration")),
+        ),
+        _claim(
+            "Abalone: another reading of the network gives the printed crossings",
+            "Section 4.3",
+            "(140, 0.632) and (3,207, 0.377)",
+            "at infinite width, some reading meets both criteria above at both sizes",
+            "figure_robustness",
+            of_abalone("figure_robustness", _some_reading),
+        ),
+        *_about_curves(on["figure4"], "Appendix D.8", "figure4"),
+        *(
+            _claim(
+                f"{on[rule]}: the mean crossing over initialisations moves down and right",
+                "Appendix D.8",
+                "down and right",
+                _MOVES,
+                rule,
+                lambda t: _moves(summarise(t)),
+            )
+            for rule in ("figure5", "figure7")
+        ),
+        _claim(
+            f"{on['figure6']}: more noise crosses later",
+            "Appendix D.8",
+            "later",
+            "at each n, each step up in σ raises the iteration by more than 1%",
+            "figure6",
+            _noise_delays,
+        ),
+        _claim(
+            f"{on['figure6']}: the crossing moves down and right at every noise level",
+            "Appendix D.8",
+            "down and right",
+            _MOVES,
+            "figure6",
+            _curves_move,
+        ),
+        Claim(
+            "Figure 6(b) duplicates Figure 2",
+            "Appendix D.8",
+            "the same, at a tenth of the width",
+            Basis.EXPERIMENT,
+            "the crossings' iterations agree within a factor of 1.25",
+            "figure6",
+            _duplicate if on["figure2"] == on["figure6"] else _other_data,
+            also=("figure2",),
+        ),
+        *_about_curves(on["figure8"], "Appendix D.8", "figure8"),
+        *(
+            _claim(
+                f"{on[rule]}: the trough gives the same conclusion as the crossing",
+                "Footnote 16",
+                "the same conclusion",
+                _TROUGHS,
+                rule,
+                _troughs,
+            )
+            for rule in ("figure4", "figure2")
+        ),
+        *(
+            _claim(
+                f"The crossing moves down and right ({variant.replace(':', ',')})",
+                "Section 4.3, footnote 5",
+                "down and right",
+                f"for medians at infinite width, {_MOVES}",
+                "figure_robustness",
+                partial(_variant, variant=variant),
+            )
+            for variant in variants
+            if not variant.startswith("Reading")
+        ),
+        _claim(
+            "Ridge regression: the crossing moves down and right",
+            "Section 3",
+            "down and right",
+            f"with 1/γ as the iteration, {_MOVES}",
+            "figure_krr",
+            _curves_move,
+        ),
+        _claim(
+            "Well specified: the trough stays, and its empirical risk rises",
+            "Section 2, scenario 1",
+            "Figure 1(c)",
+            "one model size is best at every n; the excess risk there falls and the "
+            "empirical risk rises",
+            "figure1",
+            partial(_troughs, regime="linear"),
+        ),
+        _claim(
+            "Otherwise the trough moves, and both risks at it fall",
+            "Section 2, scenario 2",
+            "Figure 1(b)",
+            _TROUGHS,
+            "figure1",
+            partial(_troughs, regime="network"),
+        ),
+        *(
+            _claim(
+                f"{name}: both risks vanish together as n grows",
+                "Definition 1",
+                "tends to zero",
+                "in each dimension, the least max(empirical, excess) / σ² falls by a quarter over "
+                "the last fourfold growth of n",
+                "figure_scaling",
+                partial(_vanishes, model=model),
+            )
+            for name, model in (
+                ("Infinite-width descent", "descent"),
+                ("Ridge regression", "ridge"),
+            )
+        ),
+    ]

@@ -1,20 +1,20 @@
 """``benign figures``."""
 
-import subprocess
-import sys
+from snakemake import cli
 
 from benign_overfitting.files import BUNDLED
 
 
 def run(quick: bool, snakemake: list[str]) -> int:
-    command = [sys.executable, "-m", "snakemake", *snakemake, "--snakefile", BUNDLED / "Snakefile"]
-    if not any(word.startswith(("--cores", "-c", "--profile")) for word in snakemake):
-        command += ["--cores", "all"]
+    given = cli.get_argument_parser().parse_args(snakemake)
+    arguments = ["--snakefile", str(BUNDLED / "Snakefile")]
+    if not (given.cores or given.jobs or given.profile):
+        arguments += ["--cores", "all"]
     if quick:
         # Snakemake keeps only the last --configfile, so the user's own files must join ours.
-        config = BUNDLED / "workflow" / "config" / "quick.yaml"
-        if "--configfile" in command:
-            command.insert(command.index("--configfile") + 1, config)
-        else:
-            command += ["--configfile", config]
-    return subprocess.run(list(map(str, command)), check=False).returncode
+        files = BUNDLED / "workflow/config/quick.yaml", *(given.configfile or ())
+        arguments += ["--configfile", *map(str, files)]
+    # Whatever follows `--` is a target.
+    end = snakemake.index("--") if "--" in snakemake else len(snakemake)
+    cli.main([*snakemake[:end], *arguments, *snakemake[end:]])
+    return 0

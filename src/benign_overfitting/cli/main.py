@@ -9,6 +9,33 @@ from typing import Any
 
 from benign_overfitting.cli.failures import reported
 
+_SWEEP_OPTIONS = {
+    "--target COLUMN": "the column to predict: its name, its position from 1, or -1 for the last",
+    "--features A,B": "the input columns (default: all that hold numbers or a category)",
+    "--exclude A,B": "columns to leave out",
+    "--categorical A,B": "columns to one-hot encode although they hold numbers or many levels",
+    "--sizes N,N": "training sizes (default: all training rows, and three halvings)",
+    "--test-rows N": "rows held out for testing (default: a fifth, at most 5000)",
+    "--noise S,S": "deviation of the noise added to standardised training targets; several give "
+    "a panel each (default: 0.2)",
+    "--seeds COUNT": "how many initialisations to train (default: 1)",
+    "--seed SEED": "seed of the shuffle, noise and first initialisation (default: 0)",
+    "--model network|krr": "descent or kernel ridge regression (default: network)",
+    "--width M": "the network's width, even, or inf for its kernel (default: 10000)",
+    "--iterations T": "steps of descent (default: 10000, and on to 100000 until the crossing is "
+    "confirmed)",
+    "--max-iterations T": "go past --iterations, up to T, until a crossing is confirmed",
+    "--learning-rate RATE": "the step size (default: 0.1, or less if stability needs it)",
+    "--method leap|step": "cover many iterations with one update, or take each (default: leap)",
+    "--device DEVICE": "cpu, or a torch device such as cuda (default: cpu)",
+    "--backend torch": "use PyTorch on the CPU too (default: Numba there)",
+    "--decimal MARK": "the file's decimal mark, . or , (default: as its cells show)",
+    "--sheet NAME": "the worksheet (default: the one that has the target)",
+    "--settings FILE": "repeat the sweep that wrote this settings.json, with any other option as a "
+    "change to it",
+    "--out DIR": "the folder for the results (default: sweep-NAME, after DATA)",
+}
+
 
 def _command(commands: Any, name: str, text: str, **more: Any) -> argparse.ArgumentParser:
     parser: argparse.ArgumentParser = commands.add_parser(
@@ -20,35 +47,15 @@ def _command(commands: Any, name: str, text: str, **more: Any) -> argparse.Argum
 def _sweep(commands: Any) -> None:
     text = "Draw risk curves and their crossings for growing n, on any table."
     add = _command(commands, "sweep", text, argument_default=argparse.SUPPRESS).add_argument
-    add("data", nargs="?", metavar="DATA",
+    add(
+        "data",
+        nargs="?",
+        metavar="DATA",
         help="a text table, or an Excel, Parquet or ARFF file, which may be compressed; "
-        "abalone, wine or sphere; or uci:ID")  # fmt: skip
-    for flag, metavar, explanation in (
-        ("--target", "COLUMN", "the column to predict: its name, or its position from 1, or -1 for "
-         "the last"),
-        ("--features", "A,B", "the input columns (default: all that hold numbers or a category)"),
-        ("--exclude", "A,B", "columns to leave out"),
-        ("--categorical", "A,B", "columns to one-hot encode although they hold numbers or many "
-         "levels"),
-        ("--sizes", "N,N", "training sizes (default: all training rows, and three halvings)"),
-        ("--test-rows", "N", "rows held out for testing (default: a fifth, at most 5000)"),
-        ("--noise", "S,S", "deviation of the noise added to standardised training targets; "
-         "several give a panel each (default: 0.2)"),
-        ("--seeds", "COUNT", "how many initialisations to train (default: 1)"),
-        ("--seed", "SEED", "seed of the shuffle, noise and first initialisation (default: 0)"),
-        ("--model", "network|krr", "descent or kernel ridge regression (default: network)"),
-        ("--width", "M", "the network's width, even, or inf for its kernel (default: 10000)"),
-        ("--iterations", "T", "steps of descent (default: 10000, and on to 100000 until the "
-         "crossing is confirmed)"),
-        ("--max-iterations", "T", "go past --iterations, up to T, until a crossing is confirmed"),
-        ("--learning-rate", "RATE", "the step size (default: 0.1, or less if stability needs it)"),
-        ("--device", "DEVICE", "cpu, or a torch device such as cuda (default: cpu)"),
-        ("--decimal", "MARK", "the file's decimal mark, . or , (default: as its cells show)"),
-        ("--sheet", "NAME", "the worksheet (default: the one that has the target)"),
-        ("--settings", "FILE", "repeat the sweep that wrote this settings.json, with any other "
-         "option as a change to it"),
-        ("--out", "DIR", "the folder for the results (default: sweep-NAME, after DATA)"),
-    ):  # fmt: skip
+        "abalone, wine or sphere; or uci:ID",
+    )
+    for usage, explanation in _SWEEP_OPTIONS.items():
+        flag, metavar = usage.split()
         add(flag, metavar=metavar, help=explanation)
     add(
         "--header",
@@ -63,13 +70,14 @@ def _folders(commands: Any, name: str, text: str) -> argparse.ArgumentParser:
     parser = _command(commands, name, text)
     parser.add_argument("built", type=Path, metavar="BUILT", help="the folder of built figures")
     parser.add_argument("reference", type=Path, metavar="REFERENCE", help="the folder of baselines")
+    text = "just these, such as figure2 (default: the project's, and any other with a baseline)"
+    parser.add_argument("--only", nargs="+", metavar="NAME", help=text)
     return parser
 
 
 def _checks(commands: Any) -> None:
     text = "Compare figures with their baselines. Exit status 1 means that one differs."
     add = _folders(commands, "diff", text).add_argument
-    add("--only", nargs="+", metavar="NAME", help="compare just these, such as figure2")
     add("--numbers-only", action="store_true", help="skip pictures, as under another matplotlib")
     add(
         "--page",

@@ -4,7 +4,7 @@ from json import dumps
 from pathlib import Path
 
 from benign_overfitting.errors import InputError
-from benign_overfitting.pipeline.records import history
+from benign_overfitting.provenance import history, summary
 
 
 def run(figure: Path, json: bool) -> int:
@@ -20,8 +20,9 @@ def run(figure: Path, json: bool) -> int:
     if json:
         print(dumps(jobs, indent=1, ensure_ascii=False))
         return 0
+    print(*summary(path, jobs), sep="\n")
     for job in jobs:
-        print(f"rule {job['rule']}")
+        print(f"\nrule {job['rule']}")
         print(f"  with  {dumps(job['params'], ensure_ascii=False)}")
         for verb, files in (("reads", job["inputs"]), ("makes", job["outputs"])):
             for name, digest in files.items():

@@ -14,7 +14,7 @@ import pandas as pd
 from benign_overfitting.data import numbers
 from benign_overfitting.errors import InputError
 
-_MOST_LEVELS = 20
+_MAX_LEVELS = 20
 # A number dressed up: $5, 12%, (3.0), 4 kg. Such a column is no text to be left out.
 _DRESSED = (
     r"[-+($€£¥<>~'=\" ]*\d+([., ]\d{3})*([.,]\d+|[.,]$)?(e[-+]?\d+)?[%$€£¥)\" -]*( [a-zµ°/]{1,4})?"
@@ -105,4 +105,4 @@ class Column:
     def few_levels(self) -> bool:
         """Whether it has few enough levels for a category, each seen twice on average."""
         count = len(self.levels.cat.categories)
-        return count <= _MOST_LEVELS and (self.declared or 2 * count <= self.levels.count())
+        return count <= _MAX_LEVELS and (self.declared or 2 * count <= self.levels.count())

@@ -12,6 +12,12 @@ from benign_overfitting.randomness import stream
 
 Standardise = Literal["table", "train"]
 SPHERE_TEST_ROWS = 4000
+# Targets on the sphere, as functions of the last coordinate.
+TARGETS: dict[str, Callable[[Array], Array]] = {
+    "linear": np.positive,
+    "abs": np.abs,
+    "sign": np.sign,
+}
 
 
 def require_rows(n: int, rows: int, test_rows: int | None) -> None:

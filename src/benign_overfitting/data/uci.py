@@ -9,6 +9,15 @@ import numpy as np
 from benign_overfitting.arrays import Array
 from benign_overfitting.errors import InputError
 from benign_overfitting.files import BUNDLED
+from benign_overfitting.validation import Count, Positive, Strict
+
+
+class Service(Strict):
+    """How UCI's service is asked. ``timeout`` is the longest silence, in seconds."""
+
+    api_url: str | None = None
+    timeout: Positive = 30
+    attempts: Count = 3
 
 
 @dataclass(frozen=True)
@@ -46,6 +55,10 @@ class UciTable:
             raise InputError(f"{origin}: the {self.title} table is damaged: {error}") from error
         return self.checked(np.vstack(parts), origin)
 
+    def write(self, path: Path, values: Array) -> None:
+        """Store ``values`` as a CSV with a header, to the ten digits that are pinned."""
+        np.savetxt(path, values, "%.10g", ",", header=",".join(self.columns), comments="")
+
     def checked(self, values: Array, origin: str) -> Array:
         """``values``, if they are the pinned ones."""
         if len(values) < self.rows or np.isnan(values[-1]).any():
@@ -63,6 +76,11 @@ class UciTable:
         return values
 
 
+def read_stored(path: str | Path) -> Array:
+    """The values that :meth:`UciTable.write` stored."""
+    return np.loadtxt(path, delimiter=",", skiprows=1)
+
+
 TABLES = {
     "abalone": UciTable(
         title="Abalone",
@@ -70,8 +88,14 @@ TABLES = {
         rows=4177,
         distinct_rows=4177,
         columns=(
-            "Length", "Diameter", "Height", "Whole_weight", "Shucked_weight", "Viscera_weight",
-            "Shell_weight", "Rings",
+            "Length",
+            "Diameter",
+            "Height",
+            "Whole_weight",
+            "Shucked_weight",
+            "Viscera_weight",
+            "Shell_weight",
+            "Rings",
         ),
         digest="453b745cd470db9a891323ca3d3711b737935fc946f4166b7348b081200b7f8d",
         files=("abalone.data",),
@@ -85,8 +109,17 @@ TABLES = {
         rows=6497,
         distinct_rows=5318,
         columns=(
-            "fixed_acidity", "volatile_acidity", "citric_acid", "residual_sugar", "chlorides",
-            "free_sulfur_dioxide", "total_sulfur_dioxide", "density", "pH", "sulphates", "alcohol",
+            "fixed_acidity",
+            "volatile_acidity",
+            "citric_acid",
+            "residual_sugar",
+            "chlorides",
+            "free_sulfur_dioxide",
+            "total_sulfur_dioxide",
+            "density",
+            "pH",
+            "sulphates",
+            "alcohol",
             "quality",
         ),
         digest="436df0ebe7b91ea1a9a251d4fb11016a24a5400ba13c0dd58898493bf8fe91ed",
@@ -95,4 +128,4 @@ TABLES = {
         header_rows=1,
         first_column=0,
     ),
-}  # fmt: skip
+}

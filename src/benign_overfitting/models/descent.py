@@ -54,7 +54,7 @@ def train(
             confirmed. The run ends at 1, 2 or 5 times a power of ten.
         device: ``"cpu"`` or any torch device.
         backend: ``"torch"`` uses the PyTorch passes on the CPU as well.
-        tolerance: The miss allowed in one leap, relative to the residual. The default keeps
+        tolerance: The local error allowed in one leap, relative to the residual. The default keeps
             both risks within 0.5% + 1e-5 of ``"step"``.
     """
     if method not in ("leap", "step"):
@@ -81,7 +81,8 @@ def train(
         trained = Network(state.hidden(), network.output)
         return NetworkRun(run.curves, run.crossing, run.trough, trained, state.updates)
 
-    # Idle BLAS threads spin on the cores that the kernels need, and their number changes sums.
+    # Idle BLAS threads spin on the cores that the compiled loop needs, and their number changes
+    # sums.
     with _libraries().limit(limits=1 if backend == "numba" else None, user_api="blas"):
         if method == "leap":
             with suppress(RestartError):

@@ -17,17 +17,17 @@ _WIDE_TOLERANCE, _WIDE, _CHAOTIC = 0.003, 150_000, 1_500
 _FLOOR = math.sqrt(ABSOLUTE)
 # The estimated overshoot that a leap may have, over the promise. The estimate takes each neuron
 # that meets a kink to be off by a whole leap's push, and real errors are seldom larger.
-_MOST_OVERSHOOT = 0.5
+_MAX_OVERSHOOT = 0.5
 # From this overshoot, in a single step or left over from earlier leaps, only plain steps will do.
 _FATAL_OVERSHOOT = 2
 # Leaps are sized for this share of the tolerance, so that few are rejected.
 _AIM = 0.7
-# The share of each miss that joins the drift. Near 1, noise from the kinks builds up.
+# The share of each local error that joins the drift. Near 1, noise from the kinks builds up.
 _DRIFT_GAIN = 0.5
 # At the wide tolerance, activation patterns may be averaged over this share of the time elapsed.
 _LAG = 0.02
-_LEAST_MEMORY, _MOST_MEMORY = 0.5, 0.9
-_SHORTEST_REST, _LONGEST_REST = 4, 512
+_MIN_MEMORY, _MAX_MEMORY = 0.5, 0.9
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 4, 512
 # The steering grows once a leap could shrink a mode that it lacks by this share.
 _DISTURBED = 0.1
 
@@ -42,10 +42,10 @@ class RestartError(Exception):
 
 
 def default_tolerance(width: int) -> float:
-    """The miss allowed in a leap.
+    """The local error allowed in a leap: the distance of its residual from the predicted one.
 
     One neuron's fate weighs 1/√m, so narrower networks get less. The narrowest get less still:
-    their descent is chaotic, and can swell an early miss many times over.
+    their descent is chaotic, and can swell an early error many times over.
     """
     return _WIDE_TOLERANCE * min(1, math.sqrt(width / _WIDE)) * width / (width + _CHAOTIC)
 
@@ -60,7 +60,8 @@ class Leaper:
         self._steering, self._sensitivity = Steering(data.x_train, gain), Sensitivity(data)
         self._pass_cost = network.width * data.dim * (data.n + _PER_WEIGHT) + _PER_PASS
         self._floor = _FLOOR * math.sqrt(data.n) * np.clip(data.y_train.std(), 1e-2, 1)
-        # Misses add up for as long as the residual decays, and a large one has further to fall.
+        # Local errors add up for as long as the residual decays, and a large one has further to
+        # fall.
         start = max(1, math.sqrt(np.mean(state.residual**2)))
         self._tolerance = tolerance * math.log(1 / _FLOOR) / math.log(start / _FLOOR)
         self._looseness = tolerance / default_tolerance(network.width)
@@ -71,7 +72,7 @@ class Leaper:
         self._drift = np.zeros(data.n)  # per iteration, what the steering has been missing
         self._leaped = np.zeros(data.n)  # the pushes of all leaps so far; see _overshoot
         self._length = 2.0
-        self._resume_at, self._rest, self._rested = 0.0, _SHORTEST_REST, False
+        self._resume_at, self._pause, self._paused = 0.0, _SHORTEST_PAUSE, False
         self._drift_test: tuple[int, int, Array] | None = None  # its end, length and prediction
         self._last_proposal: Callable[[int], tuple[Array, Array]] | None = None
 
@@ -94,21 +95,21 @@ class Leaper:
         if self._drift_test or state.iteration < self._resume_at or left < shortest:
             self._step()
             return
-        longest = 1 + _MOST_OVERSHOOT / max(self._step_overshoot(), 1e-30)
+        longest = 1 + _MAX_OVERSHOOT / max(self._step_overshoot(), 1e-30)
         if longest < shortest:
             self._back_off(shortest)
             return
         self._length = min(max(self._length, shortest), longest)
         steps = -(-left // -(-left // int(self._length)))  # even shares of the way to `limit`
         self._grow_steering(steps)
-        if self._rested:
-            # The drift went stale during the rest: measure it on plain steps.
+        if self._paused:
+            # The drift went stale during the pause: measure it on plain steps.
             expected = self._steering.propose(state.residual, self._drift, steps)[1]
-            self._drift_test, self._rested = (state.iteration + steps, steps, expected), False
+            self._drift_test, self._paused = (state.iteration + steps, steps, expected), False
             return
         self._resize(steps, self._leap(steps))
         if self._length >= shortest:
-            self._rest = max(_SHORTEST_REST, self._rest // 2)
+            self._pause = max(_SHORTEST_PAUSE, self._pause // 2)
         else:
             self._back_off(shortest)
 
@@ -131,31 +132,34 @@ class Leaper:
         proposal = partial(self._steering.propose, state.residual, self._drift)
         total, expected = proposal(steps)
         lag = _LAG * (self._tolerance / _WIDE_TOLERANCE) ** 2 * state.iteration
-        memory = min(_MOST_MEMORY, lag / (lag + steps))
-        miss = state.attempt(total, steps, memory if memory > _LEAST_MEMORY else 0) - expected
+        memory = min(_MAX_MEMORY, lag / (lag + steps))
+        local_error = state.attempt(total, steps, memory if memory > _MIN_MEMORY else 0) - expected
         allowed = self._tolerance * (np.linalg.norm(state.residual) + self._floor)
-        on_train = np.linalg.norm(miss) / allowed
-        on_test = self._sensitivity.to_outputs(miss) / self._looseness
-        error = float(np.nan_to_num(np.maximum(on_train, on_test), nan=np.inf))
-        if error <= 1:
+        train_ratio = np.linalg.norm(local_error) / allowed
+        test_ratio = self._sensitivity.to_outputs(local_error) / self._looseness
+        error_ratio = float(np.nan_to_num(np.maximum(train_ratio, test_ratio), nan=np.inf))
+        if error_ratio <= 1:
             distance = state.distance
             state.accept()
             self._leaped += (state.distance - distance) * (steps - 1) * np.abs(state.residual)
-            self._drift, self._last_proposal = self._drift + _DRIFT_GAIN * miss / steps, proposal
-        return error
+            self._drift, self._last_proposal = (
+                self._drift + _DRIFT_GAIN * local_error / steps,
+                proposal,
+            )
+        return error_ratio
 
-    def _resize(self, steps: int, error: float) -> None:
-        resized = steps * min(2, max(0.3, (_AIM / max(error, 1e-9)) ** 0.7))
-        if error > 1:
+    def _resize(self, steps: int, error_ratio: float) -> None:
+        resized = steps * min(2, max(0.3, (_AIM / max(error_ratio, 1e-9)) ** 0.7))
+        if error_ratio > 1:
             self._length = min(resized, steps - 1)
         else:
             # A leap that only the checkpoint shortened is no reason to shorten the next.
-            self._length = max(resized, self._length) if error < 0.6 else resized
+            self._length = max(resized, self._length) if error_ratio < 0.6 else resized
 
     def _back_off(self, shortest: int) -> None:
         """Take plain steps for a while, which doubles each time."""
-        self._resume_at = self._state.iteration + self._rest * shortest
-        self._rest, self._rested = min(_LONGEST_REST, 2 * self._rest), True
+        self._resume_at = self._state.iteration + self._pause * shortest
+        self._pause, self._paused = min(_LONGEST_PAUSE, 2 * self._pause), True
 
     def _overshoot(self, pushes: Array) -> float:
         """The test risk's error, over the promise, from neurons that were pushed past a kink.

@@ -66,6 +66,6 @@ def open_passes(
         from benign_overfitting.models.torch_passes import TorchPasses
 
         return TorchPasses(hidden, output, device)
-    from benign_overfitting.models.numba_passes import NumbaPasses
+    from benign_overfitting.models.simd.network_passes import NumbaPasses
 
     return NumbaPasses(hidden, output, x, visits)

@@ -55,17 +55,17 @@ class Schedule:
         cls, iterations: int, max_iterations: int | None, checkpoints: Iterable[int] | None
     ) -> "Schedule":
         """Check the arguments of ``train``. The last iteration is always a checkpoint."""
-        least = whole_number("iterations", iterations, 0)
-        most = least
+        shortest = whole_number("iterations", iterations, 0)
+        longest = shortest
         if max_iterations is not None:
-            most = whole_number("max_iterations", max_iterations, least)
-        stops = {least, most} | {t for t in _round_numbers(_STOPS, most) if t > least}
-        grid = sorted({0} | _round_numbers(_DECADE, most) | stops)
+            longest = whole_number("max_iterations", max_iterations, shortest)
+        stops = {shortest, longest} | {t for t in _round_numbers(_STOPS, longest) if t > shortest}
+        grid = sorted({0} | _round_numbers(_DECADE, longest) | stops)
         if checkpoints is None:
             return cls(grid, grid, stops)
         chosen = {whole_number("a checkpoint", t, 0) for t in checkpoints}
-        if max(chosen, default=0) > most:
-            raise InputError(f"checkpoint {max(chosen)} is past the last iteration, {most}")
+        if max(chosen, default=0) > longest:
+            raise InputError(f"checkpoint {max(chosen)} is past the last iteration, {longest}")
         return cls(grid, sorted(chosen | stops), stops)
 
     @property

@@ -12,7 +12,7 @@ from benign_overfitting.data.split import Split
 # The promise: each risk is within RELATIVE · risk + ABSOLUTE of step-by-step descent's.
 RELATIVE, ABSOLUTE = 0.005, 1e-5
 # Fewer neighbours each answer for more test points, which errs on the safe side.
-_MOST_NEIGHBOURS = 2048
+_MAX_NEIGHBOURS = 2048
 # A sample shorter than this share of the usual length says little about f in its direction.
 _SHORT = 0.1
 _TILE_ROWS = 256
@@ -24,7 +24,7 @@ class Sensitivity:
     def __init__(self, data: Split) -> None:
         lengths = np.linalg.norm(data.x_train, axis=1)
         rows = np.flatnonzero(lengths >= _SHORT * np.median(lengths[lengths > 0].tolist() or [0]))
-        self._rows = rows[:: -(-len(rows) // _MOST_NEIGHBOURS)]
+        self._rows = rows[:: -(-len(rows) // _MAX_NEIGHBOURS)]
         self._lengths = np.where(lengths > 0, lengths, 1)[self._rows]
         self._test_lengths = np.linalg.norm(data.x_test, axis=1)
         directions = (data.x_train[self._rows].T / self._lengths).astype(np.float32)

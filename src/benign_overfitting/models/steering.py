@@ -11,8 +11,8 @@ from benign_overfitting.models.ntk import geometric_sum, ntk
 from benign_overfitting.randomness import stream
 
 _FIRST_PIVOTS = 32
-_MOST_PIVOTS = 2048
-_MOST_ENTRIES = 60_000_000
+_MAX_PIVOTS = 2048
+_MAX_ENTRIES = 60_000_000
 
 
 class Steering:
@@ -35,7 +35,7 @@ class Steering:
         """The number of pivots after the next :meth:`grow`, or 0 at the size limit."""
         n = len(self._x)
         pivots = min(n, max(_FIRST_PIVOTS, 2 * self._pivots))
-        fits = self._pivots < pivots <= min(_MOST_PIVOTS, max(_FIRST_PIVOTS, _MOST_ENTRIES // n))
+        fits = self._pivots < pivots <= min(_MAX_PIVOTS, max(_FIRST_PIVOTS, _MAX_ENTRIES // n))
         return pivots if fits else 0
 
     def grow(self) -> None:

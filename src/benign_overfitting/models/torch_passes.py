@@ -12,7 +12,7 @@ from benign_overfitting.errors import InputError
 
 # Pairs in a tile: 2 MB stay in a CPU's cache, and 512 MB keep a GPU busy between launches.
 _CPU_TILE, _ACCELERATOR_TILE = 1 << 19, 1 << 27
-_LEAST_NEURONS = 64
+_MIN_NEURONS = 64
 
 
 def require_device(device: str) -> None:
@@ -55,7 +55,7 @@ class TorchPasses:
 
     def _tiles(self, weights: Tensor, x: Tensor) -> Iterator[tuple[slice, Tensor]]:
         """Runs of neurons with their pre-activations, all in one reused buffer."""
-        size = min(len(weights), max(_LEAST_NEURONS, self._tile // len(x)))
+        size = min(len(weights), max(_MIN_NEURONS, self._tile // len(x)))
         buffer = x.new_empty(size, len(x))
         for start in range(0, len(weights), size):
             w = weights[start : start + size].to(x)
@@ -73,9 +73,14 @@ class TorchPasses:
 
     @_full_precision()
     def advance(
-        self, weights: Tensor, samples: Tensor, push: Array, out: Tensor,
-        repeat: float, before: Tensor | None,
-    ) -> Array:  # fmt: skip
+        self,
+        weights: Tensor,
+        samples: Tensor,
+        push: Array,
+        out: Tensor,
+        repeat: float,
+        before: Tensor | None,
+    ) -> Array:
         # In column order, the thin product below is faster.
         pushed = (samples.T * self._float32(push / self._root)).contiguous().T
         for neurons, z in self._tiles(weights, samples):

@@ -48,6 +48,13 @@ def _mark_paper(axes: Axes, table: pd.DataFrame) -> None:
         if n in PRINTED_CROSSINGS:
             iteration, risk = PRINTED_CROSSINGS[n]
             axes.plot(
-                iteration, risk, "D", color=colour, markerfacecolor="white", markeredgewidth=1.6,
-                markersize=7, zorder=4, label=f"The paper's ★, n = {n:,}: ({iteration:,}, {risk})",
-            )  # fmt: skip
+                iteration,
+                risk,
+                "D",
+                color=colour,
+                markerfacecolor="white",
+                markeredgewidth=1.6,
+                markersize=7,
+                zorder=4,
+                label=f"The paper's ★, n = {n:,}: ({iteration:,}, {risk})",
+            )

@@ -20,9 +20,13 @@ INK = "0.2"
 EMPIRICAL: dict[str, Any] = {"linestyle": "--"}
 EXCESS: dict[str, Any] = {"linestyle": "-"}
 STAR: dict[str, Any] = {
-    "marker": "*", "markersize": 14, "markeredgecolor": "black", "markeredgewidth": 0.6,
-    "linestyle": "none", "zorder": 5,
-}  # fmt: skip
+    "marker": "*",
+    "markersize": 14,
+    "markeredgecolor": "black",
+    "markeredgewidth": 0.6,
+    "linestyle": "none",
+    "zorder": 5,
+}
 TROUGH: dict[str, Any] = {"marker": "v", "markersize": 6, "linestyle": "none", "zorder": 4}
 GUIDE: dict[str, Any] = {"color": INK, "linestyle": ":", "linewidth": 1.2}
 
@@ -83,9 +87,12 @@ def legend_below(
     handles = [*axes.get_legend_handles_labels()[0], *extra]
     below = axes.transAxes + mpl.transforms.ScaledTranslation(0, -gap, axes.figure.dpi_scale_trans)
     axes.legend(
-        handles=handles, ncols=columns, loc="upper center", bbox_to_anchor=(0.5, 0),
+        handles=handles,
+        ncols=columns,
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
         bbox_transform=below,
-    )  # fmt: skip
+    )
 
 
 def size_axis(axes: Axes, sizes: Iterable[int], label: str = "Sample size n") -> None:

@@ -1,1 +1,94 @@
-"""Experiments beyond the paper's figures. Each function returns a table."""
+"""Experiments beyond the paper's figures. Each folder here is one study, and makes one figure.
+
+| File in the folder | Holds |
+|---|---|
+| ``__init__.py`` | The title and caption, as its docstring, and ``Settings``, a :class:`Study` |
+| ``compute.py`` | ``table``, or the other functions that its parts name. Each returns a table |
+| ``draw.py`` | ``draw(table, title)``, which returns the matplotlib figure |
+| ``claims.py`` | Optionally ``CLAIMS``, which join the ledger |
+"""
+
+import pkgutil
+from collections.abc import Iterator
+from importlib import import_module
+from typing import Annotated, Any, ClassVar
+
+from pydantic import AfterValidator
+
+from benign_overfitting.experiment import Rows, Sphere, Training
+from benign_overfitting.models.limits import require_small, require_width
+from benign_overfitting.validation import Count, Seed, Strict, Values
+
+Width = Annotated[int, AfterValidator(lambda width: require_width(width, 1))]
+# A sample size for ridge regression or infinite width.
+KernelSize = Annotated[Count, AfterValidator(require_small)]
+
+
+class Shared(Strict):
+    """The settings at the top of the config, which hold for every figure."""
+
+    seed: Seed
+    training: Training
+    abalone: Rows
+    wine: Rows
+    sphere: Sphere
+
+
+class Part(Strict):
+    """One job: ``function`` of compute.py, called with the ``tables``' values and ``arguments``.
+
+    ``largest_n`` is that of its kernel methods, and sizes its request for memory.
+    """
+
+    arguments: dict[str, Any]
+    function: str = "table"
+    tables: tuple[str, ...] = ()
+    largest_n: int = 0
+
+    @property
+    def title(self) -> str:
+        return f"{self.function.replace('_', ' ')}, seed {self.arguments.get('seed')}"
+
+    @property
+    def training(self) -> Training:
+        training: Training = self.arguments.get("training", Training())
+        return training
+
+
+class Study(Strict):
+    """A study's entry in the config. If every field has a default, the entry may be left out."""
+
+    # The figure's name, if it is not figure_FOLDER.
+    figure: ClassVar[str | None] = None
+    group: ClassVar[str] = "Replication"
+    # The columns that tell its rows apart. The last one runs along a curve.
+    key_columns: ClassVar[tuple[str, ...]] = ("panel", "series", "x")
+    # Further subpackages and libraries that compute.py imports, so that their changes are seen.
+    packages: ClassVar[tuple[str, ...]] = ()
+    libraries: ClassVar[tuple[str, ...]] = ()
+
+    def parts(self, shared: Shared) -> Iterator[Part]:
+        """The jobs whose tables, one below the other, make the figure's. They run side by side."""
+        yield Part(arguments=dict(self) | {"seed": shared.seed})
+
+    def drawing_options(self, shared: Shared) -> dict[str, Any]:
+        """The arguments of ``draw`` beside the table and the title."""
+        return {}
+
+    @classmethod
+    def folder(cls) -> str:
+        return cls.__module__.rpartition(".")[2]
+
+
+class Draws(Strict):
+    """Sample sizes, each drawn ``draws`` times."""
+
+    sizes: Values[KernelSize]
+    draws: Count
+
+
+def find_studies() -> dict[str, type[Study]]:
+    """Each study's ``Settings``, by the name of its figure."""
+    folders = [module.name for module in pkgutil.iter_modules(__path__) if module.ispkg]
+    studies = [import_module(f"{__name__}.{folder}").Settings for folder in folders]
+    return {study.figure or f"figure_{study.folder()}": study for study in studies}

@@ -2,30 +2,30 @@
 
 import logging
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from benign_overfitting.arrays import Array
 from benign_overfitting.data.download import fetch
-from benign_overfitting.data.prepare import SPHERE_TEST_ROWS, require_rows, sphere, split_table
+from benign_overfitting.data.prepare import SPHERE_TEST_ROWS, require_rows
 from benign_overfitting.data.reading import read_table
 from benign_overfitting.data.selection import Selection, select
 from benign_overfitting.data.split import Split
 from benign_overfitting.data.table import Table
-from benign_overfitting.data.uci import TABLES
+from benign_overfitting.data.uci import TABLES, Service
 from benign_overfitting.errors import InputError
+from benign_overfitting.experiment import Experiment, Rows, Sphere
 from benign_overfitting.models.limits import require_small, require_width
 from benign_overfitting.models.passes import choose_backend
 from benign_overfitting.sweeps.options import Options
 
 log = logging.getLogger(__name__)
 
-_FEWEST_ROWS, _MOST_TEST_ROWS = 10, 5_000
+_FEWEST_ROWS, _MAX_TEST_ROWS = 10, 5_000
 # Default sizes stop here, so that a default sweep takes minutes at most.
 _LARGEST_N, _LARGEST_EXACT_N, _LARGEST_SPHERE_N = 50_000, 4_000, 200
 _ITERATIONS, _MAX_ITERATIONS, _EXACT_ITERATIONS = 10_000, 100_000, 10_000_000
@@ -36,39 +36,45 @@ _PAPER_RATE = 0.1
 class Prepared:
     """``options`` with every choice made, and the names of those that the sweep has ``chosen``.
 
-    ``split`` gives the clean samples for an n. ``file`` is the user's file that they come from.
+    ``data`` divides the table's ``values``, if there is a table. ``file`` is where it came from.
     """
 
     options: Options
     chosen: list[str]
     file: Path | None
-    split: Callable[[int], Split]
+    data: Sphere | Rows
+    values: tuple[Array, ...]
     data_hash: str
     notes: list[str]
 
+    def experiment(self, n: int, noise: float, initialisation: int) -> Experiment:
+        model, seed = self.options.model_for(initialisation), self.options.seed
+        return Experiment(data=self.data, n=n, noise=noise, seed=seed, model=model)
 
-def prepare(options: Options, frame: pd.DataFrame | None = None) -> Prepared:
+
+def prepare(
+    options: Options, frame: pd.DataFrame | None = None, service: Service | None = None
+) -> Prepared:
     """Refuse what cannot run, before any training. ``frame`` stands in for ``options.data``."""
-    choose_backend(options.device)
-    split: Callable[[int], Split]
+    choose_backend(options.device, options.backend)
+    data: Sphere | Rows
+    values: tuple[Array, ...] = ()
     if options.data == "sphere" and frame is None:
         if options.target or options.features or options.exclude or options.categorical:
             raise InputError("the sphere has no columns: its target is the third coordinate")
         test_rows = options.test_rows or SPHERE_TEST_ROWS
-        split = partial(sphere, dim=3, seed=options.seed, test_rows=test_rows)
+        data = Sphere(dim=3, test_rows=test_rows)
         chosen: dict[str, Any] = {"test_rows": test_rows}
         largest, data_hash, notes = _LARGEST_SPHERE_N, "sphere", []
     else:
-        table = _load(options, frame)
+        table = _load(options, frame, service or Service())
         rows = len(table.values)
         if rows < _FEWEST_ROWS:
             raise InputError(f"the table has {rows} usable rows; a sweep needs {_FEWEST_ROWS}")
         test_rows = options.test_rows or _default_test_rows(rows)
         require_rows(max(options.sizes or [2]), rows, test_rows)
-        split = partial(
-            split_table, table.values, shuffle=True, test_rows=test_rows, standardise="train",
-            seed=options.seed,
-        )  # fmt: skip
+        data = Rows(table=table.sha256, shuffle=True, test_rows=test_rows, standardise="train")
+        values = (table.values,)
         chosen = {
             "target": table.target,
             "features": table.features,
@@ -77,6 +83,9 @@ def prepare(options: Options, frame: pd.DataFrame | None = None) -> Prepared:
         }
         largest = min(rows - test_rows, _LARGEST_EXACT_N if options.exact else _LARGEST_N)
         data_hash, notes = table.sha256, table.notes
+
+    def split(n: int) -> Split:
+        return data.split(*values, n=n, seed=options.seed)
 
     sizes = chosen["sizes"] = options.sizes or _halvings(largest)
     if options.exact:
@@ -99,7 +108,9 @@ def prepare(options: Options, frame: pd.DataFrame | None = None) -> Prepared:
             shown = ", ".join(map(str, value)) if isinstance(value, list) else value
             log.info("Chose %s: %s", name.replace("_", " "), shown)
     file = options.file if frame is None else None
-    return Prepared(options.model_copy(update=chosen), left_open, file, split, data_hash, notes)
+    return Prepared(
+        options.model_copy(update=chosen), left_open, file, data, values, data_hash, notes
+    )
 
 
 def _repeated_rows(data: Split) -> int:
@@ -111,7 +122,7 @@ def _repeated_rows(data: Split) -> int:
     return int(test.isin(train).sum())
 
 
-def _load(options: Options, frame: pd.DataFrame | None) -> Selection:
+def _load(options: Options, frame: pd.DataFrame | None, service: Service) -> Selection:
     target = options.target
     if frame is not None:
         table = Table.of(frame, first_row=0)
@@ -122,7 +133,7 @@ def _load(options: Options, frame: pd.DataFrame | None) -> Selection:
         table = Table(pd.DataFrame(bundled.read(), columns=bundled.columns))
         target = target or bundled.columns[-1]
     else:
-        table, target = _from_uci(options)
+        table, target = _from_uci(options, service)
     return select(
         table,
         target,
@@ -134,11 +145,11 @@ def _load(options: Options, frame: pd.DataFrame | None) -> Selection:
     )
 
 
-def _from_uci(options: Options) -> tuple[Table, str | None]:
+def _from_uci(options: Options, service: Service) -> tuple[Table, str | None]:
     number = options.data.removeprefix("uci:")
     if not number.isdecimal() or int(number) == 0:
         raise InputError(f"{options.data!r} is no UCI id: write it as in uci:186")
-    data = fetch(int(number))
+    data = fetch(int(number), **dict(service))
     targets = [] if data.targets is None else list(data.targets)
     features = [] if data.features is None else list(data.features)
     # An identifier is no feature, and a second target could give the answer away.
@@ -149,7 +160,7 @@ def _from_uci(options: Options) -> tuple[Table, str | None]:
 
 
 def _default_test_rows(rows: int) -> int:
-    return min(rows // 5, _MOST_TEST_ROWS)
+    return min(rows // 5, _MAX_TEST_ROWS)
 
 
 def _halvings(largest: int) -> list[int]:
@@ -171,18 +182,18 @@ def as_by_default(options: Options) -> list[str]:
 
 
 def _default_horizon(exact: bool) -> dict[str, int]:
-    least, most = (_EXACT_ITERATIONS,) * 2 if exact else (_ITERATIONS, _MAX_ITERATIONS)
-    return {"iterations": least, "max_iterations": most}
+    shortest, longest = (_EXACT_ITERATIONS,) * 2 if exact else (_ITERATIONS, _MAX_ITERATIONS)
+    return {"iterations": shortest, "max_iterations": longest}
 
 
 def _horizon(options: Options) -> dict[str, int]:
     """A given number of iterations is exact, unless a greater limit comes with it."""
-    least, most = _default_horizon(options.exact).values()
-    most = options.max_iterations or options.iterations or most
-    least = options.iterations or min(least, most)
-    if most < least:
-        raise InputError(f"max_iterations ({most:,}) is less than iterations ({least:,})")
-    return {"iterations": least, "max_iterations": most}
+    shortest, longest = _default_horizon(options.exact).values()
+    longest = options.max_iterations or options.iterations or longest
+    shortest = options.iterations or min(shortest, longest)
+    if longest < shortest:
+        raise InputError(f"max_iterations ({longest:,}) is less than iterations ({shortest:,})")
+    return {"iterations": shortest, "max_iterations": longest}
 
 
 def _stable_rate(data: Split) -> float:

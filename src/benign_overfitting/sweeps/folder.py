@@ -14,10 +14,10 @@ from benign_overfitting.analysis.summaries import landmarks
 from benign_overfitting.errors import InputError
 from benign_overfitting.files import atomic, csv_text, write_json, write_text
 from benign_overfitting.plots.render import render
-from benign_overfitting.sweeps.cells import run_cells
 from benign_overfitting.sweeps.choices import Prepared, prepare
 from benign_overfitting.sweeps.options import Options
-from benign_overfitting.sweeps.stored import Stored, record
+from benign_overfitting.sweeps.runs import run_all
+from benign_overfitting.sweeps.stored import Stored, settings_json
 from benign_overfitting.validation import validated
 
 RESULTS = ("curves.csv", "crossings.csv", "figure.png", "figure.pdf", "settings.json")
@@ -74,14 +74,14 @@ def sweep(
         try:
             result = _run(prepared, folder / "cells")
         except KeyboardInterrupt as interrupt:
-            interrupt.add_note(f"Finished cells are kept in {folder}: the same command goes on.")
+            interrupt.add_note(f"Finished runs are kept in {folder}: the same command goes on.")
             raise
         _write(folder, result, prepared)
     return result
 
 
 def _run(prepared: Prepared, cache: Path | None) -> SweepResult:
-    curves = run_cells(prepared, cache)
+    curves = run_all(prepared, cache)
     crossings = landmarks(curves, [key for key in ("noise", "n", "seed") if key in curves])
     if prepared.options.model == "krr":
         crossings.columns = crossings.columns.str.replace("iteration", "inverse_gamma")
@@ -127,5 +127,5 @@ def _write(folder: Path, result: SweepResult, prepared: Prepared) -> None:
         )
         write_text(curves, csv_text(result.curves))
         write_text(crossings, csv_text(result.crossings))
-        render(result.curves, "curves", prepared.options.look, [png, pdf])
-        write_json(settings, record(prepared, folder))
+        render(result.curves, "curves", prepared.options.drawing_options, [png, pdf])
+        write_json(settings, settings_json(prepared, folder))

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from benign_overfitting.data.uci import TABLES
+from benign_overfitting.experiment import FiniteWidth, InfiniteWidth, Model, Ridge, Training
 from benign_overfitting.models.limits import require_width
 from benign_overfitting.validation import Count, Noise, Positive, Seed, Strict, Values
 
@@ -48,7 +49,9 @@ class Options(Strict):
     iterations: Whole | None = None
     max_iterations: Whole | None = None
     learning_rate: Positive | None = None
+    method: Literal["leap", "step"] = "leap"
     device: str = "cpu"
+    backend: Literal["torch"] | None = None
     header: bool | None = None
     decimal: Literal[".", ","] | None = None
     sheet: Column | None = None
@@ -71,6 +74,21 @@ class Options(Strict):
         """Whether the model factorises the whole kernel."""
         return self.model == "krr" or self.width == "inf"
 
+    def takes(self, name: str) -> bool:
+        """Whether an option of training means anything to the model."""
+        return name == "seed" or not self.exact or (name == "learning_rate" and self.model != "krr")
+
+    def model_for(self, initialisation: int) -> Model:
+        """The model that these options describe, once every choice is made."""
+        if self.model == "krr":
+            return Ridge()
+        descent = self.model_dump(include={"iterations", "max_iterations"})
+        if self.width == "inf":
+            return InfiniteWidth(**descent, training=Training.of(self))
+        return FiniteWidth(
+            **descent, training=Training.of(self), width=self.width, seed=initialisation
+        )
+
     @property
     def file(self) -> Path | None:
         """The user's own file, if ``data`` names one."""
@@ -85,7 +103,7 @@ class Options(Strict):
         return [self.file] if self.file else []
 
     @property
-    def look(self) -> dict[str, Any]:
+    def drawing_options(self) -> dict[str, Any]:
         """The options of the figure."""
         model = "infinite width" if self.width == "inf" else f"width m = {self.width:,}"
         target = f"column {self.target}" if str(self.target).isdecimal() else self.target

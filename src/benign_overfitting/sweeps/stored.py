@@ -15,12 +15,19 @@ from benign_overfitting.validation import validated
 VERSION = 2
 # The options that decide which values are taken from the data.
 _SELECTING = {
-    "target", "features", "exclude", "categorical", "header", "sheet", "decimal", "drop_incomplete",
-}  # fmt: skip
+    "target",
+    "features",
+    "exclude",
+    "categorical",
+    "header",
+    "sheet",
+    "decimal",
+    "drop_incomplete",
+}
 _DESCENT = ("iterations", "max_iterations", "learning_rate")
 
 
-def record(prepared: Prepared, folder: Path) -> dict[str, Any]:
+def settings_json(prepared: Prepared, folder: Path) -> dict[str, Any]:
     """The content of the settings.json in ``folder``."""
     # The relative path survives a move of both, and the absolute one a move of the folder alone.
     file = prepared.file and prepared.file.resolve()
@@ -83,7 +90,7 @@ class Stored:
         if ridge:
             obsolete |= set(_DESCENT)
         if exact:
-            obsolete |= {"seeds", "device"}
+            obsolete |= {"seeds", "method", "device", "backend"}
         kept = {name: value for name, value in self.options.items() if name not in obsolete}
         if "target" in overrides:
             for name in ("features", "exclude", "categorical"):
@@ -91,8 +98,8 @@ class Stored:
                 kept[name] = kept.get(name) and (others or None)
         merged = validated(Options, kept | overrides, "options")
         if "iterations" not in overrides and merged.iterations and merged.max_iterations:
-            least = min(merged.iterations, merged.max_iterations)
-            return merged.model_copy(update={"iterations": least})
+            iterations = min(merged.iterations, merged.max_iterations)
+            return merged.model_copy(update={"iterations": iterations})
         return merged
 
 

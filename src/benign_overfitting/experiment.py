@@ -1,0 +1,182 @@
+"""An experiment: a data set, a sample size, a noise level and a model.
+
+The workflow, the studies and ``benign sweep`` all describe their runs with these frozen values, and
+call :meth:`Experiment.run`. The models load on first use, so that planning a build is quick.
+"""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import Field
+
+from benign_overfitting.arrays import Array
+from benign_overfitting.data.prepare import TARGETS, Standardise, sphere, split_table
+from benign_overfitting.data.split import Split
+from benign_overfitting.data.uci import TABLES
+from benign_overfitting.identity import NUMERICAL_LIBRARIES
+from benign_overfitting.validation import Count, Positive, Seed, Strict
+
+if TYPE_CHECKING:
+    from benign_overfitting.models.run import Run
+
+Dim = Annotated[int, Field(ge=2)]
+
+
+class Sphere(Strict):
+    """Uniform points on the unit sphere. The ``target`` is x_d, its size or its sign."""
+
+    dim: Dim
+    test_rows: Count
+    target: Literal["linear", "abs", "sign"] = "linear"
+
+    @property
+    def title(self) -> str:
+        return f"Sphere, d = {self.dim}"
+
+    @property
+    def name(self) -> str:
+        return "Sphere"
+
+    @property
+    def tables(self) -> tuple[str, ...]:
+        """The names of the tables that :meth:`split` takes."""
+        return ()
+
+    def split(self, *, n: int, seed: int) -> Split:
+        return sphere(n, self.dim, seed, self.test_rows, TARGETS[self.target])
+
+
+class Rows(Strict):
+    """How a table's rows are divided. ``table`` is a UCI table's name, or the hash of a user's."""
+
+    table: str
+    shuffle: bool
+    test_rows: Count | None
+    standardise: Standardise
+
+    @property
+    def title(self) -> str:
+        return TABLES[self.table].title if self.table in TABLES else "Your table"
+
+    @property
+    def name(self) -> str:
+        return self.title.split()[0]
+
+    @property
+    def dim(self) -> int:
+        """A UCI table's number of features."""
+        return len(TABLES[self.table].columns) - 1
+
+    @property
+    def tables(self) -> tuple[str, ...]:
+        """The names of the tables that :meth:`split` takes."""
+        return (self.table,)
+
+    def split(self, values: Array, *, n: int, seed: int) -> Split:
+        return split_table(values, n, seed=seed, **self.model_dump(exclude={"table"}))
+
+
+class Training(Strict):
+    """The options of ``train`` that all networks of one config or sweep share."""
+
+    learning_rate: Positive = 0.1
+    method: Literal["leap", "step"] = "leap"
+    device: str = "cpu"
+    backend: Literal["torch"] | None = None
+
+    @property
+    def uses_torch(self) -> bool:
+        return self.device != "cpu" or self.backend == "torch"
+
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        """The libraries whose versions can change a result."""
+        return (*NUMERICAL_LIBRARIES, *["torch"] * self.uses_torch)
+
+    @staticmethod
+    def of(settings: Strict) -> "Training":
+        """The training options among other ``settings``."""
+        names = set(Training.model_fields)
+        return Training(**settings.model_dump(include=names, exclude_none=True))
+
+
+class FiniteWidth(Strict):
+    """Gradient descent on the paper's network, initialised from ``seed``."""
+
+    width: int
+    seed: Seed
+    iterations: Count
+    max_iterations: Count | None = None
+    training: Training
+
+    @property
+    def title(self) -> str:
+        return f"width {self.width:,}, seed {self.seed}"
+
+    def fit(self, data: Split) -> "Run":
+        from benign_overfitting.models.descent import train
+        from benign_overfitting.models.network import Network
+
+        network = Network.antisymmetric(self.width, data.dim, self.seed)
+        options = self.training.model_dump()
+        return train(network, data, self.iterations, max_iterations=self.max_iterations, **options)
+
+
+class InfiniteWidth(Strict):
+    """Gradient descent in the limit of infinite width."""
+
+    iterations: Count
+    max_iterations: Count | None = None
+    training: Training
+
+    @property
+    def title(self) -> str:
+        return "infinite width"
+
+    def fit(self, data: Split) -> "Run":
+        from benign_overfitting.models.infinite import train_ntk
+
+        rate, limit = self.training.learning_rate, self.max_iterations
+        return train_ntk(data, self.iterations, learning_rate=rate, max_iterations=limit)
+
+
+class Ridge(Strict):
+    """Kernel ridge regression with the tangent kernel, along a path of γ."""
+
+    smallest_gamma: Positive = 1e-8
+    largest_gamma: Positive = 10
+
+    @property
+    def title(self) -> str:
+        return "ridge regression"
+
+    def fit(self, data: Split) -> "Run":
+        from benign_overfitting.models.infinite import gamma_path, kernel_ridge
+
+        return kernel_ridge(data, gamma_path(self.smallest_gamma, self.largest_gamma))
+
+
+Model = FiniteWidth | InfiniteWidth | Ridge
+
+
+class Experiment(Strict):
+    """All that decides one pair of risk curves. ``seed`` draws the samples and their noise."""
+
+    data: Sphere | Rows
+    n: Count
+    noise: float
+    seed: Seed
+    model: Model
+
+    @property
+    def title(self) -> str:
+        return f"{self.data.title}, n = {self.n:,}, noise {self.noise:g}, {self.model.title}"
+
+    @property
+    def training(self) -> Training:
+        """The model's training options. Ridge regression has none, so it has the defaults."""
+        return Training() if isinstance(self.model, Ridge) else self.model.training
+
+    def run(self, *values: Array) -> "Run":
+        """Split the data, add noise and fit the model. Data from a table need its ``values``."""
+        clean = self.data.split(*values, n=self.n, seed=self.seed)
+        return self.model.fit(clean.with_noise(self.noise, self.seed))

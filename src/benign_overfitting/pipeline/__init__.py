@@ -1,1 +1,0 @@
-"""What the workflow runs: its settings, its plan, its artifacts and a step for each rule."""

@@ -1,1 +1,0 @@
-"""A module for each rule. Each has ``run(inputs, outputs, **params)``."""

@@ -1,0 +1,48 @@
+"""Crossings under other splits and draws, at infinite width
+
+Medians with bands from the 10th to the 90th percentile, the share of each status, and the readings
+of the protocol that we tried against the paper's two printed crossings.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from benign_overfitting.data.prepare import require_rows
+from benign_overfitting.data.uci import TABLES
+from benign_overfitting.studies import Draws, KernelSize, Part, Shared, Study
+from benign_overfitting.validation import Noise, Values
+
+
+class Settings(Study):
+    key_columns = ("variant", "n", "seed")
+
+    noise: Noise
+    abalone: Draws
+    wine: Draws
+    sphere: Draws
+    readings: Values[KernelSize]
+
+    def parts(self, shared: Shared) -> Iterator[Part]:
+        abalone, wine = shared.abalone, shared.wine
+        largest = max(self.abalone.sizes + self.readings)
+        require_rows(largest, TABLES[abalone.table].rows, abalone.test_rows)
+        require_rows(max(self.wine.sizes), TABLES[wine.table].distinct_rows, 1)
+        rate = shared.training.learning_rate
+        common = {"noise": self.noise, "learning_rate": rate, "seed": shared.seed}
+
+        def part(function: str, data: Any, sizes: list[int], **more: Any) -> Part:
+            arguments = common | {"data": data, "sizes": sizes} | more
+            return Part(
+                function=function, arguments=arguments, tables=data.tables, largest_n=max(sizes)
+            )
+
+        yield part("new_noise", abalone, self.abalone.sizes, draws=self.abalone.draws)
+        for draw in range(self.abalone.draws):
+            yield part("shuffled", abalone, self.abalone.sizes, seed=shared.seed + draw)
+        for draw in range(self.wine.draws):
+            yield part("repeated_rows", wine, self.wine.sizes, seed=shared.seed + draw)
+        yield part("redrawn", shared.sphere, self.sphere.sizes, draws=self.sphere.draws)
+        yield part("readings", abalone, self.readings)
+
+    def drawing_options(self, shared: Shared) -> dict[str, Any]:
+        return {"readings_of": shared.abalone.title}

@@ -1,0 +1,1 @@
+"""What the Snakefile needs from the package: its config, its figures, and its plumbing."""

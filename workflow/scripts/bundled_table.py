@@ -1,0 +1,6 @@
+from benign_overfitting.data.uci import TABLES
+from benign_overfitting.workflow.job import job
+
+with job(snakemake) as (path,):
+    table = TABLES[snakemake.params.table]
+    table.write(path, table.read())
