@@ -4,7 +4,7 @@ The workflow, the studies and ``benign sweep`` all describe their runs with thes
 call :meth:`Experiment.run`. The models load on first use, so that planning a build is quick.
 """
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -76,7 +76,7 @@ class Rows(Strict):
 
 
 class Training(Strict):
-    """The options of ``train`` that all networks of one config or sweep share."""
+    """The options of ``train`` that all models of one config or sweep share."""
 
     learning_rate: Positive = 0.1
     method: Literal["leap", "step"] = "leap"
@@ -86,6 +86,11 @@ class Training(Strict):
     @property
     def uses_torch(self) -> bool:
         return self.device != "cpu" or self.backend == "torch"
+
+    @property
+    def hardware(self) -> dict[str, Any]:
+        """The options that kernel methods take too."""
+        return {"device": self.device, "backend": self.backend}
 
     @property
     def libraries(self) -> tuple[str, ...]:
@@ -135,8 +140,8 @@ class InfiniteWidth(Strict):
     def fit(self, data: Split) -> "Run":
         from benign_overfitting.models.infinite import train_ntk
 
-        rate, limit = self.training.learning_rate, self.max_iterations
-        return train_ntk(data, self.iterations, learning_rate=rate, max_iterations=limit)
+        options = self.training.model_dump(exclude={"method"})
+        return train_ntk(data, self.iterations, max_iterations=self.max_iterations, **options)
 
 
 class Ridge(Strict):
@@ -144,6 +149,7 @@ class Ridge(Strict):
 
     smallest_gamma: Positive = 1e-8
     largest_gamma: Positive = 10
+    training: Training
 
     @property
     def title(self) -> str:
@@ -152,7 +158,8 @@ class Ridge(Strict):
     def fit(self, data: Split) -> "Run":
         from benign_overfitting.models.infinite import gamma_path, kernel_ridge
 
-        return kernel_ridge(data, gamma_path(self.smallest_gamma, self.largest_gamma))
+        gammas = gamma_path(self.smallest_gamma, self.largest_gamma)
+        return kernel_ridge(data, gammas, **self.training.hardware)
 
 
 Model = FiniteWidth | InfiniteWidth | Ridge
@@ -170,11 +177,6 @@ class Experiment(Strict):
     @property
     def title(self) -> str:
         return f"{self.data.title}, n = {self.n:,}, noise {self.noise:g}, {self.model.title}"
-
-    @property
-    def training(self) -> Training:
-        """The model's training options. Ridge regression has none, so it has the defaults."""
-        return Training() if isinstance(self.model, Ridge) else self.model.training
 
     def run(self, *values: Array) -> "Run":
         """Split the data, add noise and fit the model. Data from a table need its ``values``."""

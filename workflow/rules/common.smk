@@ -103,7 +103,7 @@ def raw_table(table):
 def run_curves(experiment):
     name = plan(
         experiment.title,
-        code("train.smk", "train.py", *COMPUTING, libraries=experiment.training.libraries),
+        code("train.smk", "train.py", *COMPUTING, libraries=experiment.model.training.libraries),
         inputs=[raw_table(table) for table in experiment.data.tables],
         needs=resources.for_run(experiment),
         experiment=experiment,

@@ -1,8 +1,9 @@
 """The two landmarks of a pair of risk curves: the crossing (★) and the trough."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
@@ -39,22 +40,22 @@ class Trough:
     interior: bool
 
 
-def complexity(curves: pd.DataFrame) -> Array:
+# A table of curves, or just its columns.
+Curves: TypeAlias = "pd.DataFrame | Mapping[str, Array]"
+
+
+def complexity(curves: Curves) -> Array:
     """The horizontal axis: iterations for descent, 1/γ for ridge regression."""
-    return 1 / curves["gamma"].to_numpy() if "gamma" in curves else curves["iteration"].to_numpy()
+    return 1 / np.asarray(curves["gamma"]) if "gamma" in curves else np.asarray(curves["iteration"])
 
 
-def _ordered(curves: pd.DataFrame) -> tuple[Array, Array, Array]:
-    time = complexity(curves)
+def _ordered(curves: Curves) -> tuple[Array, Array, Array]:
+    time, train, test = complexity(curves), curves["train_risk"], curves["test_risk"]
     order = np.argsort(time)
-    return (
-        time[order],
-        curves["train_risk"].to_numpy()[order],
-        curves["test_risk"].to_numpy()[order],
-    )
+    return time[order], np.asarray(train)[order], np.asarray(test)[order]
 
 
-def find_crossing(curves: pd.DataFrame) -> Crossing:
+def find_crossing(curves: Curves) -> Crossing:
     """The crossing of one run, interpolated between checkpoints in log time."""
     time, train, test = _ordered(curves)
     gap = test - train
@@ -74,7 +75,7 @@ def find_crossing(curves: pd.DataFrame) -> Crossing:
     return Crossing(status, float(when), float(risk))
 
 
-def find_trough(curves: pd.DataFrame) -> Trough:
+def find_trough(curves: Curves) -> Trough:
     """The bottom of one run's U-curve."""
     time, train, test = _ordered(curves)
     at = int(np.argmin(test))

@@ -2,13 +2,11 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, Literal
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from benign_overfitting.arrays import positive_number
@@ -19,6 +17,7 @@ from benign_overfitting.models.network import Network
 from benign_overfitting.models.passes import Backend, choose_backend, open_passes
 from benign_overfitting.models.run import Run, Schedule
 from benign_overfitting.models.state import State
+from benign_overfitting.models.threads import one_blas_thread
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +80,7 @@ def train(
         trained = Network(state.hidden(), network.output)
         return NetworkRun(run.curves, run.crossing, run.trough, trained, state.updates)
 
-    # Idle BLAS threads spin on the cores that the compiled loop needs, and their number changes
-    # sums.
-    with _libraries().limit(limits=1 if backend == "numba" else None, user_api="blas"):
+    with one_blas_thread() if backend == "numba" else nullcontext():
         if method == "leap":
             with suppress(RestartError):
                 return descend(leaps=True)
@@ -110,8 +107,3 @@ def _risks(
         if leaper and iteration == landing:
             leaper.observe(test)
         yield float(np.mean(train**2)), float(np.mean(test**2))
-
-
-@cache
-def _libraries() -> Any:
-    return ThreadpoolController()

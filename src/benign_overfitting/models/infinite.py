@@ -1,102 +1,118 @@
-"""Exact kernel methods: descent at infinite width, and kernel ridge regression."""
+"""Kernel methods: descent at infinite width, and kernel ridge regression."""
 
-import copy
 import math
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.linalg import eigh_tridiagonal, lapack
 
 from benign_overfitting.arrays import Array, finite_array, positive_number
 from benign_overfitting.data.split import Split
-from benign_overfitting.models.limits import require_small
-from benign_overfitting.models.ntk import geometric_sum, ntk, require_stable
+from benign_overfitting.errors import InputError
+from benign_overfitting.models import gram
+from benign_overfitting.models.dense import Spectrum
+from benign_overfitting.models.filters import Filter, descent_filter, ridge_filter
+from benign_overfitting.models.krylov import Krylov, UnresolvedError
+from benign_overfitting.models.limits import MAX_DENSE_SAMPLES, require_kernel_size
+from benign_overfitting.models.ntk import ntk
+from benign_overfitting.models.passes import Backend, choose_backend
 from benign_overfitting.models.run import Run, Schedule
 
-_TILE_ENTRIES = 1 << 18
-_BLOCK = 64  # of LAPACK's blocked routines, which sizes their workspace
+# Up to this n, times the square root of the number of draws, a dense factorisation is faster.
+_DENSE_UP_TO = 600
+_MAX_PRODUCTS, _MAX_BASIS_BYTES = 3000, 1.2e9
 
 
-class Spectrum:
-    """K/n = U diag(λ) Uᵀ on the training inputs: 24 n² bytes and O(n³) time, once.
+class KernelSolver:
+    """Solves any path for each row of ``targets``, by default for the data's own targets alone.
 
-    Both methods predict K(x, X) U diag(g(λ)) Uᵀ y / n, each with its own filter g.
+    Work done for one path serves the next. Each method gives a run for each row of ``targets``.
     """
 
-    def __init__(self, data: Split, kernel: Callable[[Array, Array], Array] = ntk) -> None:
-        require_small(data.n)
-        self.data, self._kernel = data, kernel
-        # K = Q T Qᵀ with T tridiagonal, and U = QV. Applying Q to the few vectors that need it,
-        # and never forming U, saves a third of the time.
-        gram = kernel(data.x_train, data.x_train).T  # column order lets LAPACK work in place
-        gram, diagonal, beside, self._scales, _ = lapack.dsytrd(
-            gram, lower=1, lwork=_BLOCK * data.n, overwrite_a=1
-        )
-        self._reflectors = np.asfortranarray(gram[1:, :-1])
-        del gram
-        values, self._vectors = eigh_tridiagonal(diagonal, beside)
-        self.eigenvalues: Array = np.maximum(values, 0) / data.n
-        self._targets = self._in_eigenbasis(data.y_train)
+    def __init__(
+        self,
+        data: Split,
+        kernel: gram.Kernel | Literal["ntk"] = "ntk",
+        targets: Array | None = None,
+        device: str = "cpu",
+        backend: Backend | None = None,
+    ) -> None:
+        require_kernel_size(data.n)
+        if isinstance(kernel, str) and kernel == "ntk":
+            kernel = ntk
+        if not callable(kernel):
+            raise InputError(f"kernel must be 'ntk' or a function of (x, z), not {kernel!r}")
+        torch_device = device if choose_backend(device, backend) == "torch" else None
+        if torch_device and kernel is not ntk:
+            raise InputError("a kernel of your own runs through NumPy, on the CPU only")
+        self._targets = data.y_train[None] if targets is None else targets
+        self._methods = _methods(data, kernel, self._targets, torch_device)
+        self._method = next(self._methods)
+        self.top_eigenvalue = float(self._method.eigenvalues[-1])
 
-    def _in_eigenbasis(self, y: Array) -> Array:
-        """Uᵀy, as a column."""
-        return np.asarray(self._vectors.T @ self._reflect("T", y[:, None]))
+    def risks(self, spectral_filter: Filter) -> tuple[Array, Array]:
+        """The training and the test risk, each as (draws, points of the path)."""
+        while True:
+            try:
+                return self._method.risks(spectral_filter)
+            except UnresolvedError as error:
+                cause = str(error)
+            del self._method  # its memory is needed for the next
+            if (method := next(self._methods, None)) is None:
+                raise InputError(
+                    f"the risks cannot be computed to 0.1% + 1e-6 along this path: {cause}. End "
+                    "the path at a larger γ or an earlier iteration, standardise the inputs, or "
+                    f"take at most {MAX_DENSE_SAMPLES:,} samples"
+                )
+            self._method = method
 
-    def _reflect(self, transpose: Literal["N", "T"], columns: Array) -> Array:
-        """Q, or Qᵀ, times ``columns``. Q leaves the first row alone."""
-        if len(columns) == 1:
-            return columns
-        work = _BLOCK * (columns.shape[1] + 2 * _BLOCK)
-        rest = lapack.dormqr("L", transpose, self._reflectors, self._scales, columns[1:], work)[0]
-        return np.vstack([columns[:1], rest])
-
-    def with_targets(self, y_train: Array) -> "Spectrum":
-        """The same factorisation, for other training targets."""
-        other = copy.copy(self)
-        other.data = replace(self.data, y_train=y_train)
-        other._targets = self._in_eigenbasis(y_train)
-        return other
-
-    def descent_filter(self, iterations: ArrayLike, learning_rate: float) -> Array:
-        """g(λ) = (1 − (1 − 2ηλ)^t) / λ, with a column for each t."""
-        require_stable(learning_rate, self.eigenvalues[-1])
-        rates = 2 * learning_rate * self.eigenvalues[:, None]
-        return 2 * learning_rate * geometric_sum(rates, iterations)
-
-    def ridge_filter(self, gammas: Array) -> Array:
-        """g(λ) = 1 / (λ + γ), which solves (K + nγI)α = y, with a column for each γ."""
-        return np.asarray(1 / (self.eigenvalues[:, None] + gammas))
-
-    def predict(self, filters: Array, x: Array) -> Array:
-        """Predictions at ``x``, a column for each filter."""
-        alpha = self._reflect("N", self._vectors @ (filters * self._targets)) / self.data.n
-        tiles = np.array_split(x, -(-len(x) * self.data.n // _TILE_ENTRIES))
-        return np.vstack([self._kernel(tile, self.data.x_train) @ alpha for tile in tiles])
-
-    def risks(self, filters: Array) -> tuple[Array, Array]:
-        """Training and test risk for each filter."""
-        residuals = (1 - self.eigenvalues[:, None] * filters) * self._targets
-        errors = self.predict(filters, self.data.x_test) - self.data.y_test[:, None]
-        return np.mean(residuals**2, axis=0), np.mean(errors**2, axis=0)
-
-    def descent(self, schedule: Schedule, learning_rate: float) -> Run:
+    def descent(self, schedule: Schedule, learning_rate: float) -> list[Run]:
         """See :func:`train_ntk`."""
-        train, test = self.risks(self.descent_filter(schedule.measured, learning_rate))
-        return schedule.record(zip(train, test, strict=True))
+        measured = schedule.measured
 
-    def ridge(self, gammas: Array) -> Run:
+        @cache
+        def until(count: int) -> tuple[Array, Array]:
+            return self.risks(descent_filter(measured[:count], learning_rate))
+
+        def risks(draw: int) -> Iterator[tuple[float, float]]:
+            # Later iterations take more products, so they are solved only if the run gets there.
+            done, dense = 0, isinstance(self._method, Spectrum)
+            for stop in sorted(schedule.stops)[-1 if dense else 0 :]:
+                train, test = until(bisect_right(measured, stop))
+                yield from zip(train[draw, done:], test[draw, done:], strict=True)
+                done = train.shape[1]
+
+        return [schedule.record(risks(draw)) for draw in range(len(self._targets))]
+
+    def ridge(self, gammas: Array) -> list[Run]:
         """See :func:`kernel_ridge`."""
         # The fixed grid starts above the top eigenvalue, where little is fitted yet.
-        first = math.floor(math.log10(max(1, self.eigenvalues[-1]))) + 1
+        first = math.floor(math.log10(max(1, self.top_eigenvalue))) + 1
         grid = 10 ** (np.arange(10 * first, 10 * math.log10(gammas.min()) + 1e-6, -1) / 10)
         path = np.concatenate([gammas, grid, [gammas.min()]])
-        train, test = self.risks(self.ridge_filter(path))
-        table = pd.DataFrame({"gamma": path, "train_risk": train, "test_risk": test})
-        return Run.of(table[: len(gammas)], table[len(gammas) :])
+        # Each γ is solved once, from the largest down.
+        _, distinct, places = np.unique(-np.log(path).round(13), True, True)
+        runs = []
+        for train, test in zip(*self.risks(ridge_filter(path[distinct])), strict=True):
+            columns = {"gamma": path, "train_risk": train[places], "test_risk": test[places]}
+            runs.append(Run.of(columns, slice(len(gammas)), slice(len(gammas), None)))
+        return runs
+
+
+def _methods(
+    data: Split, kernel: gram.Kernel, targets: Array, torch_device: str | None
+) -> Iterator[Krylov | Spectrum]:
+    """The ways to solve a path, each for when the one before it has failed."""
+    draws, dense = len(targets), data.n <= MAX_DENSE_SAMPLES
+    if not dense or data.n > _DENSE_UP_TO * math.sqrt(draws):
+        max_size = min(_MAX_PRODUCTS, data.n // 2, int(_MAX_BASIS_BYTES / 8 / targets.size))
+        for product in gram.products(kernel, data.x_train, torch_device):
+            yield Krylov(data, kernel, targets, product, max(1, max_size))
+    if dense:
+        yield Spectrum(data, kernel, targets)
 
 
 def train_ntk(
@@ -106,18 +122,31 @@ def train_ntk(
     learning_rate: float = 0.1,
     checkpoints: Iterable[int] | None = None,
     max_iterations: int | None = None,
+    device: str = "cpu",
+    backend: Backend | None = None,
 ) -> Run:
-    """Descent on the infinitely wide network, in closed form. Arguments as in ``train``."""
+    """Descent on the infinitely wide network. The arguments are those of ``train``."""
     schedule = Schedule.of(iterations, max_iterations, checkpoints)
     learning_rate = positive_number("learning_rate", learning_rate)
-    return Spectrum(data).descent(schedule, learning_rate)
+    return KernelSolver(data, device=device, backend=backend).descent(schedule, learning_rate)[0]
 
 
-def kernel_ridge(data: Split, gammas: ArrayLike) -> Run:
-    """Ridge regression with the NTK (Section 3), a row of ``curves`` for each γ as given."""
+def kernel_ridge(
+    data: Split,
+    gammas: ArrayLike,
+    kernel: gram.Kernel | Literal["ntk"] = "ntk",
+    *,
+    device: str = "cpu",
+    backend: Backend | None = None,
+) -> Run:
+    """Ridge regression (Section 3), with a row of ``curves`` for each γ as given.
+
+    ``kernel`` is the tangent kernel, or a function that gives the matrix between the rows of two
+    arrays. It may be called from several threads at once.
+    """
     path = finite_array("gammas", np.atleast_1d(gammas), ndim=1)
     positive_number("each gamma", float(path.min()))
-    return Spectrum(data).ridge(path)
+    return KernelSolver(data, kernel, device=device, backend=backend).ridge(path)[0]
 
 
 def gamma_path(smallest: float, largest: float) -> Array:

@@ -1,5 +1,8 @@
 """The neural tangent kernel, and what gradient descent does along one of its eigenvectors."""
 
+from types import ModuleType
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -12,18 +15,19 @@ _SNAP = 1 + 8 * np.finfo(np.float64).eps
 
 def ntk(x: Array, z: Array) -> Array:
     """κ(x, z) = x·z (π − θ) / 2π for each row of ``x`` and of ``z`` (Section 3, at any norm)."""
-    dots = np.asarray(x, np.float64) @ np.asarray(z, np.float64).T
-    kernel: Array = dots * (-_SNAP / _lengths(x))[:, None]
-    kernel /= _lengths(z)
-    np.arccos(np.clip(kernel, -1, 1, out=kernel), out=kernel)  # arccos(−cos θ) = π − θ
+    return np.asarray(tangent_kernel(np, np.asarray(x, np.float64), np.asarray(z, np.float64)))
+
+
+def tangent_kernel(library: ModuleType, x: Any, z: Any) -> Any:
+    """:func:`ntk` for float64 arrays of NumPy or of PyTorch, whichever ``library`` is."""
+    x_lengths, z_lengths = (library.sqrt(library.einsum("ij,ij->i", a, a)) for a in (x, z))
+    dots = x @ z.T
+    kernel = dots * (-_SNAP / library.where(x_lengths > 0, x_lengths, 1))[:, None]
+    kernel *= 1 / library.where(z_lengths > 0, z_lengths, 1)
+    library.arccos(library.clip(kernel, -1, 1, out=kernel), out=kernel)  # arccos(−cos θ) = π − θ
     kernel *= dots
-    kernel /= 2 * np.pi
+    kernel *= 1 / (2 * np.pi)
     return kernel
-
-
-def _lengths(x: Array) -> Array:
-    lengths = np.linalg.norm(np.asarray(x, np.float64), axis=1)
-    return np.where(lengths > 0, lengths, 1)
 
 
 def geometric_sum(rates: Array, steps: ArrayLike) -> Array:

@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from benign_overfitting.analysis.crossings import Crossing, Trough, find_crossing, find_trough
-from benign_overfitting.arrays import whole_number
+from benign_overfitting.arrays import Array, whole_number
 from benign_overfitting.errors import InputError
 
 # Ten round numbers to a decade, evenly spaced on a log axis (the R10 series).
@@ -28,10 +29,11 @@ class Run:
     trough: Trough
 
     @staticmethod
-    def of(kept: pd.DataFrame, grid: pd.DataFrame) -> "Run":
-        """The run with these risks at the caller's checkpoints, and on the fixed grid."""
-        trough = find_trough(pd.concat([grid, kept]))
-        return Run(kept.reset_index(drop=True), find_crossing(grid), trough)
+    def of(columns: dict[str, Array], kept: Array | slice, grid: Array | slice) -> "Run":
+        """The run with these risks, whose rows ``kept`` are the caller's and ``grid`` are fixed."""
+        curves = pd.DataFrame({name: column[kept] for name, column in columns.items()})
+        crossing = find_crossing({name: column[grid] for name, column in columns.items()})
+        return Run(curves, crossing, find_trough(columns))
 
 
 def _round_numbers(series: tuple[int, ...], below: int) -> set[int]:
@@ -79,9 +81,11 @@ class Schedule:
         for iteration, (train, test) in zip(self.measured, risks, strict=True):
             rows.append((iteration, train, test))
             if iteration in self.stops:
-                table = pd.DataFrame(rows, columns=["iteration", "train_risk", "test_risk"])
-                times = table["iteration"]
-                run = Run.of(table[times.isin(self.checkpoints)], table[times.isin(self.grid)])
+                times, *both = map(np.array, zip(*rows, strict=True))
+                columns = dict(
+                    zip(("iteration", "train_risk", "test_risk"), (times, *both), strict=True)
+                )
+                run = Run.of(columns, np.isin(times, self.checkpoints), np.isin(times, self.grid))
                 if run.crossing.status in ("crossed", "from_start"):
                     break
         return run

@@ -16,12 +16,14 @@ from typing import Annotated, Any, ClassVar
 from pydantic import AfterValidator
 
 from benign_overfitting.experiment import Rows, Sphere, Training
-from benign_overfitting.models.limits import require_small, require_width
+from benign_overfitting.models.limits import require_dense, require_kernel_size, require_width
 from benign_overfitting.validation import Count, Seed, Strict, Values
 
 Width = Annotated[int, AfterValidator(lambda width: require_width(width, 1))]
 # A sample size for ridge regression or infinite width.
-KernelSize = Annotated[Count, AfterValidator(require_small)]
+KernelSize = Annotated[Count, AfterValidator(require_kernel_size)]
+# A sample size whose whole spectrum is needed.
+DenseSize = Annotated[Count, AfterValidator(require_dense)]
 
 
 class Shared(Strict):

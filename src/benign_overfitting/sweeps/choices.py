@@ -19,7 +19,7 @@ from benign_overfitting.data.table import Table
 from benign_overfitting.data.uci import TABLES, Service
 from benign_overfitting.errors import InputError
 from benign_overfitting.experiment import Experiment, Rows, Sphere
-from benign_overfitting.models.limits import require_small, require_width
+from benign_overfitting.models.limits import require_kernel_size, require_width
 from benign_overfitting.models.passes import choose_backend
 from benign_overfitting.sweeps.options import Options
 
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 _FEWEST_ROWS, _MAX_TEST_ROWS = 10, 5_000
 # Default sizes stop here, so that a default sweep takes minutes at most.
-_LARGEST_N, _LARGEST_EXACT_N, _LARGEST_SPHERE_N = 50_000, 4_000, 200
+_LARGEST_N, _LARGEST_SPHERE_N = 50_000, 200
 _ITERATIONS, _MAX_ITERATIONS, _EXACT_ITERATIONS = 10_000, 100_000, 10_000_000
 _PAPER_RATE = 0.1
 
@@ -81,7 +81,7 @@ def prepare(
             "categorical": table.categorical,
             "test_rows": test_rows,
         }
-        largest = min(rows - test_rows, _LARGEST_EXACT_N if options.exact else _LARGEST_N)
+        largest = min(rows - test_rows, _LARGEST_N)
         data_hash, notes = table.sha256, table.notes
 
     def split(n: int) -> Split:
@@ -89,7 +89,7 @@ def prepare(
 
     sizes = chosen["sizes"] = options.sizes or _halvings(largest)
     if options.exact:
-        require_small(max(sizes))
+        require_kernel_size(max(sizes))
     else:
         require_width(int(options.width), split(min(sizes)).dim)
     if options.model == "network":
@@ -168,11 +168,11 @@ def _halvings(largest: int) -> list[int]:
 
 
 def as_by_default(options: Options) -> list[str]:
-    """The options that have a value which a sweep would choose, judged without its data."""
+    """The options whose value release 0.1.0 would have chosen, judged without the data."""
     horizon, largest = _default_horizon(options.exact), max(options.sizes or [0])
     names = list(horizon) if options.model_dump(include=set(horizon)) == horizon else []
     all_rows = _default_test_rows(largest + (options.test_rows or 0)) == options.test_rows
-    cap = _LARGEST_EXACT_N if options.exact else _LARGEST_N
+    cap = 4_000 if options.exact else _LARGEST_N
     capped = largest == (_LARGEST_SPHERE_N if options.data == "sphere" else cap)
     if options.sizes == _halvings(largest) and (all_rows or capped):
         names.append("sizes")

@@ -63,25 +63,26 @@ class Options(Strict):
             require_width(self.width, 1)
         if self.exact and self.seeds > 1:
             raise ValueError("seeds are initialisations, and an exact kernel method has none")
-        if self.exact and self.device != "cpu":
-            raise ValueError("ridge regression and infinite width run on the CPU only")
+        if self.exact and self.method == "step":
+            raise ValueError("ridge regression and infinite width take no single steps")
         if self.model == "krr" and (self.iterations or self.max_iterations or self.learning_rate):
             raise ValueError("ridge regression takes no iterations and no learning rate")
         return self
 
     @property
     def exact(self) -> bool:
-        """Whether the model factorises the whole kernel."""
+        """Whether the model is a kernel method, which has no initialisation."""
         return self.model == "krr" or self.width == "inf"
 
     def takes(self, name: str) -> bool:
         """Whether an option of training means anything to the model."""
-        return name == "seed" or not self.exact or (name == "learning_rate" and self.model != "krr")
+        unused = {"method": self.exact, "learning_rate": self.model == "krr"}
+        return not unused.get(name)
 
     def model_for(self, initialisation: int) -> Model:
         """The model that these options describe, once every choice is made."""
         if self.model == "krr":
-            return Ridge()
+            return Ridge(training=Training.of(self))
         descent = self.model_dump(include={"iterations", "max_iterations"})
         if self.width == "inf":
             return InfiniteWidth(**descent, training=Training.of(self))

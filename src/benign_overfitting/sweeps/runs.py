@@ -27,7 +27,7 @@ def run_all(sweep: Prepared, folder: Path | None) -> pd.DataFrame:
         (noise, n, seed): sweep.experiment(n, noise, seed)
         for noise, n, seed in product(options.noise, reversed(options.sizes or []), seeds)
     }
-    libraries = next(iter(experiments.values())).training.libraries
+    libraries = next(iter(experiments.values())).model.training.libraries
     code = Code.of(sources(*COMPUTING), libraries) if folder else None
     texts = {}
     for count, (labels, experiment) in enumerate(experiments.items(), 1):

@@ -90,7 +90,7 @@ class Stored:
         if ridge:
             obsolete |= set(_DESCENT)
         if exact:
-            obsolete |= {"seeds", "method", "device", "backend"}
+            obsolete |= {"seeds", "method"}
         kept = {name: value for name, value in self.options.items() if name not in obsolete}
         if "target" in overrides:
             for name in ("features", "exclude", "categorical"):

@@ -8,10 +8,10 @@ from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
-from benign_overfitting.experiment import Experiment, FiniteWidth, Ridge, Rows, Sphere
+from benign_overfitting.experiment import Experiment, FiniteWidth, Ridge, Rows, Sphere, Training
 from benign_overfitting.studies import KernelSize, Part, Shared, Study, Width
 from benign_overfitting.sweeps.options import Options
-from benign_overfitting.validation import Count, Noise, Strict, Values
+from benign_overfitting.validation import Count, Noise, Positive, Strict, Values
 
 DatasetName = Literal["abalone", "wine", "sphere"]
 Labels = dict[str, Any]
@@ -116,11 +116,13 @@ class Repeats(Strict):
         return Figure("Paper", caption, "crossings", {"title": title}, runs, subject=subject)
 
 
-class RidgePaths(Ridge):
+class RidgePaths(Strict):
     """Risk curves of ridge regression, with a panel for each data set."""
 
     sizes: dict[DatasetName, Values[KernelSize]]
     noise: Noise
+    smallest_gamma: Positive
+    largest_gamma: Positive
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -129,7 +131,8 @@ class RidgePaths(Ridge):
         return self
 
     def figure(self, shared: Shared) -> Figure:
-        model = Ridge(**self.model_dump(include=set(Ridge.model_fields)))
+        path = self.model_dump(include={"smallest_gamma", "largest_gamma"})
+        model = Ridge(**path, training=Training(**shared.training.hardware))
         datasets: list[tuple[Sphere | Rows, int]] = [
             (getattr(shared, name), n) for name, sizes in self.sizes.items() for n in sizes
         ]

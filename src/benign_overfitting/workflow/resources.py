@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from benign_overfitting.experiment import Experiment, FiniteWidth, Training
+from benign_overfitting.models.limits import MAX_DENSE_SAMPLES
 from benign_overfitting.studies import Part
 from benign_overfitting.sweeps.options import Options
 
@@ -30,13 +31,15 @@ class Resources:
 
 
 def _kernel_mb(n: int) -> int:
-    return 32 * n * n // 10**6
+    """A dense factorisation, or else the stored kernel with the Lanczos basis."""
+    return 32 * n * n // 10**6 if n <= MAX_DENSE_SAMPLES else 2500
 
 
 def for_run(experiment: Experiment) -> Resources:
     model, n = experiment.model, experiment.n
     if not isinstance(model, FiniteWidth):
-        return Resources(mem_mb=BASE_MB + _kernel_mb(n))
+        threads, runtime = (1, 30) if n <= MAX_DENSE_SAMPLES else (8, 120)
+        return Resources(threads, BASE_MB + _kernel_mb(n), runtime).on_device(model.training)
     weights, iterations = (
         model.width * experiment.data.dim,
         model.max_iterations or model.iterations,

@@ -15,6 +15,8 @@ cached = numba.njit(cache=True, nogil=True, fastmath=set(lanes.FAST), error_mode
 
 def load_or_compile(loop: Any, signature: tuple[Any, ...]) -> None:
     """Make a :data:`cached` loop ready, one process at a time: racing writers corrupt the cache."""
+    if signature in loop.signatures:
+        return
     folder = Path(loop.stats.cache_path)
     # Numba's cache notices an edit to the loop's own file, and not to these two.
     shared = "".join(sha256(Path(file))[:8] for file in (__file__, lanes.__file__))
@@ -24,4 +26,3 @@ def load_or_compile(loop: Any, signature: tuple[Any, ...]) -> None:
             loop.recompile()  # which empties its cache
             stamp.write_text(shared)
         loop.compile(signature)
-    loop.disable_compile()

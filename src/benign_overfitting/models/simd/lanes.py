@@ -1,4 +1,4 @@
-"""A vector of ``LANES`` floats for Numba, and its operations."""
+"""A vector of ``LANES`` numbers for Numba, and its operations."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
-from numba.extending import intrinsic, models, register_model
+from numba.extending import intrinsic, models, register_jitable, register_model
 
 from benign_overfitting.arrays import Array
 
@@ -20,31 +20,32 @@ LANES = 64 if "+avx512f" in (get_host_cpu_features() if _features is None else _
 WORD = np.dtype(f"uint{LANES}")
 
 _F32, _F64 = ir.FloatType(), ir.DoubleType()
-_VECTOR = ir.VectorType(_F32, LANES)
-_ZERO = _VECTOR(None)
+_ELEMENTS = {types.float32: _F32, types.float64: _F64, types.int32: ir.IntType(32)}
 FAST = ("reassoc", "contract", "nsz")
 
 
 class _Lanes(types.Type):
-    """``LANES`` floats, which LLVM spreads over the target's vector registers."""
+    """``LANES`` numbers, which LLVM spreads over the target's vector registers."""
 
-    def __init__(self, dtype: types.Float) -> None:
-        self.vector = ir.VectorType(_F32 if dtype == types.float32 else _F64, LANES)
+    def __init__(self, dtype: types.Number) -> None:
+        self.dtype, self.vector = dtype, ir.VectorType(_ELEMENTS[dtype], LANES)
         super().__init__(f"lanes({dtype})")
 
 
 register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
-_single, _double = _Lanes(types.float32), _Lanes(types.float64)
+_single, _double, _whole = map(_Lanes, _ELEMENTS)
 
 
-def _operation(emit: Callable[..., Any], arity: int, result: types.Type | None = None) -> Any:
+def _operation(
+    emit: Callable[..., Any], arity: int, result: Callable[[Any], Any] = lambda last: last
+) -> Any:
     """A Numba function whose body ``emit(builder, *operands)`` writes.
 
-    By default its result has the type of its last operand.
+    ``result`` gives the type of its result from that of its last operand.
     """
 
     def typed(*operands: types.Type) -> Any:
-        signature = (result or operands[-1])(*operands)
+        signature = result(operands[-1])(*operands)
         return signature, lambda _c, builder, _s, values: emit(builder, *values)
 
     # Numba reads an intrinsic's arity from its Python signature.
@@ -57,9 +58,13 @@ def _operation(emit: Callable[..., Any], arity: int, result: types.Type | None =
     )
 
 
-def _llvm(builder: Any, name: str, result: Any, *values: Any) -> Any:
+def _llvm(name: str, builder: Any, *values: Any) -> Any:
+    """Call one of LLVM's own functions, in the precision of its last operand."""
+    vector = values[-1].type
+    result = vector.element if "reduce" in name else vector
     signature = ir.FunctionType(result, [value.type for value in values])
-    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{LANES}f32")
+    full_name = f"llvm.{name}.v{LANES}f{32 if vector.element == _F32 else 64}"
+    function = cgutils.get_or_insert_function(builder.module, signature, full_name)
     return builder.call(function, values, fastmath=(*FAST, "nnan"))
 
 
@@ -70,36 +75,60 @@ def _emit_splat(builder: Any, value: Any) -> Any:
 
 
 def _emit_bits(relation: str, builder: Any, vector: Any) -> Any:
-    bits = builder.bitcast(builder.fcmp_ordered(relation, vector, _ZERO), ir.IntType(LANES))
+    bits = builder.bitcast(
+        builder.fcmp_ordered(relation, vector, vector.type(None)), ir.IntType(LANES)
+    )
     return builder.zext(bits, ir.IntType(64))
 
 
 def _emit_where(relation: str, builder: Any, condition: Any, vector: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(relation, condition, _ZERO), vector, _ZERO)
+    zero = vector.type(None)
+    return builder.select(builder.fcmp_ordered(relation, condition, zero), vector, zero)
 
 
 def _emit_where_set(builder: Any, word: Any, vector: Any) -> Any:
-    return builder.select(builder.bitcast(word, ir.VectorType(ir.IntType(1), LANES)), vector, _ZERO)
+    bits = builder.bitcast(word, ir.VectorType(ir.IntType(1), LANES))
+    return builder.select(bits, vector, vector.type(None))
 
 
-splat = _operation(_emit_splat, 1, _single)
-narrow = _operation(lambda b, x: b.fptrunc(x, _VECTOR), 1, _single)
-widen = _operation(lambda b, x: b.fpext(x, _double.vector), 1, _double)
+def _emit_widen(builder: Any, vector: Any) -> Any:
+    convert = builder.sitofp if vector.type == _whole.vector else builder.fpext
+    return vector if vector.type == _double.vector else convert(vector, _double.vector)
+
+
+def _emit_round(builder: Any, vector: Any) -> Any:
+    return builder.fptosi(_llvm("rint", builder, vector), _whole.vector)
+
+
+def _emit_total(builder: Any, vector: Any) -> Any:
+    return _llvm("vector.reduce.fadd", builder, vector.type.element(0), vector)
+
+
+def _element(lanes: _Lanes) -> types.Number:
+    return lanes.dtype
+
+
+splat = _operation(_emit_splat, 1, _Lanes)
+narrow = _operation(lambda b, x: b.fptrunc(x, _single.vector), 1, lambda _: _single)
+widen = _operation(_emit_widen, 1, lambda _: _double)
+rounded = _operation(_emit_round, 1, lambda _: _whole)
 add = _operation(lambda b, x, y: b.fadd(x, y, flags=FAST), 2)
 sub = _operation(lambda b, x, y: b.fsub(x, y, flags=FAST), 2)
 mul = _operation(lambda b, x, y: b.fmul(x, y, flags=FAST), 2)
 div = _operation(lambda b, x, y: b.fdiv(x, y), 2)
 scale = _operation(lambda b, c, x: b.fmul(_emit_splat(b, c), x, flags=FAST), 2)
-fma = _operation(lambda b, x, y, z: _llvm(b, "fmuladd", _VECTOR, x, y, z), 3)
-magnitude = _operation(lambda b, x: _llvm(b, "fabs", _VECTOR, x), 1)
+fma = _operation(partial(_llvm, "fmuladd"), 3)
+magnitude = _operation(partial(_llvm, "fabs"), 1)
+root = _operation(partial(_llvm, "sqrt"), 1)
+copy_sign = _operation(partial(_llvm, "copysign"), 2)
 where_positive = _operation(partial(_emit_where, ">"), 2)
 where_nonnegative = _operation(partial(_emit_where, ">="), 2)
 where_set = _operation(_emit_where_set, 2)
-positive_bits = _operation(partial(_emit_bits, ">"), 1, types.uint64)
-negative_bits = _operation(partial(_emit_bits, "<"), 1, types.uint64)
-total = _operation(lambda b, x: _llvm(b, "vector.reduce.fadd", _F32, _F32(0), x), 1, types.float32)
-minimum = _operation(lambda b, x: _llvm(b, "vector.reduce.fmin", _F32, x), 1, types.float32)
-maximum = _operation(lambda b, x: _llvm(b, "vector.reduce.fmax", _F32, x), 1, types.float32)
+positive_bits = _operation(partial(_emit_bits, ">"), 1, lambda _: types.uint64)
+negative_bits = _operation(partial(_emit_bits, "<"), 1, lambda _: types.uint64)
+total = _operation(_emit_total, 1, _element)
+minimum = _operation(partial(_llvm, "vector.reduce.fmin"), 1, _element)
+maximum = _operation(partial(_llvm, "vector.reduce.fmax"), 1, _element)
 
 
 def _row(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -136,9 +165,16 @@ def take_next(_: Any, counter: Any) -> Any:
     return types.int64(counter), emit
 
 
-@numba.njit
-def zeros(rows: int) -> Array:
-    """Zeroed vectors that start on a cache line."""
-    spare = np.zeros(rows * LANES + 16, np.float32)
-    start = (-np.intp(spare.ctypes.data) % 64) // 4
+@register_jitable
+def zeros(rows: int, dtype: Any = np.float32) -> Array:
+    """Zeroed vectors that start on a cache line; loads across two lines cost double."""
+    spare = np.zeros(rows * LANES + 16, dtype)
+    start = (-np.intp(spare.ctypes.data) % 64) // spare.itemsize
     return spare[start : start + rows * LANES].reshape(rows, LANES)
+
+
+def aligned(values: Array, dtype: Any) -> Array:
+    """A copy of ``values``, whose last axis has ``LANES`` entries, that starts on a cache line."""
+    array: Array = zeros(values.size // LANES, dtype).reshape(values.shape)
+    array[...] = values
+    return array

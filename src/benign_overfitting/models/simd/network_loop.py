@@ -281,3 +281,4 @@ def _signature() -> tuple[Any, ...]:
 
 
 load_or_compile(update_and_forward, _signature())
+update_and_forward.disable_compile()

@@ -1,16 +1,15 @@
 """The network's two passes on the CPU: lays the arrays out for the loop and threads it."""
 
 import math
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
 from benign_overfitting.arrays import Array
-from benign_overfitting.models.simd.lanes import LANES, WORD
+from benign_overfitting.models.simd.lanes import LANES, WORD, aligned, zeros
 from benign_overfitting.models.simd.network_loop import longest_mask, update_and_forward
+from benign_overfitting.models.threads import Threads
 
 # Sums are formed in chunks fixed by the width alone, so the thread count never changes a result.
 _MAX_CHUNKS = 64
@@ -65,11 +64,10 @@ class NumbaPasses:
         spare = -self._width % LANES
         order = np.pad(self._order, (0, spare), mode="edge")
         self._output = np.pad(output[self._order], (0, spare)).astype(np.float32).reshape(-1, LANES)
-        self.weights = _aligned(hidden[order].reshape(-1, LANES, dim).swapaxes(1, 2), np.float64)
+        self.weights = aligned(hidden[order].reshape(-1, LANES, dim).swapaxes(1, 2), np.float64)
         self._chunks = min(_MAX_CHUNKS, -(-len(self._output) // 4))
         self._masks: list[_Masks] = []
-        self._threads = numba.get_num_threads()
-        self._pool = ThreadPoolExecutor(max(1, self._threads - 1))
+        self._threads = Threads()
 
     def samples(self, x: Array) -> _Samples:
         # At least one row of zeros follows the samples: the loop pads with it.
@@ -77,7 +75,7 @@ class NumbaPasses:
         rows = np.pad(turned, ((0, LANES - len(x) % LANES), (0, 0))).astype(np.float32)
         # Boxes around unsorted neurons prove nothing, so no group is tested against them.
         groups = rows.reshape(-1, LANES, x.shape[1])[: 0 if self._axes is None else None]
-        return _Samples(len(x), rows, _aligned(groups.swapaxes(1, 2), np.float32))
+        return _Samples(len(x), rows, aligned(groups.swapaxes(1, 2), np.float32))
 
     def forward(self, weights: Array, samples: _Samples) -> Array:
         still = np.empty(0, np.float32), 0.0, weights, weights
@@ -111,7 +109,7 @@ class NumbaPasses:
         return self._run_loop(weights, samples, *move, known, new.words)
 
     def spare(self) -> Array:
-        return _empty_aligned(self.weights.shape, np.float64)
+        return np.reshape(zeros(self.weights.size // LANES, np.float64), self.weights.shape)
 
     def hidden(self, weights: Array) -> Array:
         ordered = weights.swapaxes(1, 2).reshape(-1, weights.shape[1])[: self._width]
@@ -125,26 +123,9 @@ class NumbaPasses:
         sums, taken = np.empty((self._chunks, samples.n), np.float32), np.zeros(1, np.int64)
         arguments = (weights, self._output, self._spread, *samples, *more, sums, taken)
         work = weights.size * len(samples.rows)
-        threads = min(self._threads, self._chunks, work // _WORK_PER_THREAD)
-        others = [self._pool.submit(update_and_forward, *arguments) for _ in range(1, threads)]
-        update_and_forward(*arguments)
-        for other in others:
-            other.result()
+        threads = min(self._chunks, work // _WORK_PER_THREAD)
+        self._threads.run(lambda: update_and_forward(*arguments), threads)
         return np.asarray(sums.sum(axis=0, dtype=np.float64) / self._root)
-
-
-def _empty_aligned(shape: tuple[int, ...], dtype: type[np.floating[Any]]) -> Array:
-    """An array that starts on a cache line; vector loads across two cost double."""
-    count, size = math.prod(shape), np.dtype(dtype).itemsize
-    spare = np.empty(count + 64 // size, dtype)
-    start = -spare.ctypes.data % 64 // size
-    return spare[start : start + count].reshape(shape)
-
-
-def _aligned(values: Array, dtype: type[np.floating[Any]]) -> Array:
-    array = _empty_aligned(values.shape, dtype)
-    array[...] = values
-    return array
 
 
 def _near_share(spread: Array, width: int) -> float:

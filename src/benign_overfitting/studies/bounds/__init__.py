@@ -6,10 +6,14 @@ Gradient flow is that of the infinitely wide network.
 
 from collections.abc import Iterator
 
-from benign_overfitting.studies import Draws, Part, Shared, Study
+from benign_overfitting.studies import DenseSize, Part, Shared, Study
+from benign_overfitting.validation import Count, Values
 
 
-class Settings(Study, Draws):
+class Settings(Study):
+    sizes: Values[DenseSize]
+    draws: Count
+
     def parts(self, shared: Shared) -> Iterator[Part]:
         common = {"test_rows": shared.sphere.test_rows, "seed": shared.seed}
         yield Part(arguments=dict(self) | common, largest_n=max(self.sizes))

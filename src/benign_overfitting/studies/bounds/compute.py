@@ -16,7 +16,9 @@ from benign_overfitting.analysis.spectrum import legendre, multiplicity, ntk_eig
 from benign_overfitting.arrays import Array
 from benign_overfitting.data.prepare import sphere
 from benign_overfitting.data.split import Split
-from benign_overfitting.models.infinite import Spectrum, gamma_path
+from benign_overfitting.models.dense import Spectrum
+from benign_overfitting.models.filters import Filter, descent_filter, ridge_filter
+from benign_overfitting.models.infinite import gamma_path
 from benign_overfitting.randomness import stream
 
 _CASE = Assumptions(**THEOREM_CASE)
@@ -46,20 +48,20 @@ def _pure_noise(n: int, seed: int) -> Spectrum:
     return _coin_flips(sphere(n, _DIM, seed, test_rows=1, profile=np.zeros_like), seed)
 
 
-def _flow_filter(spectrum: Spectrum, times: Array) -> Array:
+def _flow_filter(times: Array) -> Filter:
     """(1 − exp(−2λt)) / λ, as descent with steps too small to tell from the flow."""
     step = 1e-9
-    return spectrum.descent_filter(times / step, learning_rate=step)
+    return descent_filter(times / step, learning_rate=step)
 
 
 def _fitting_noise(n: int, seed: int) -> Iterator[pd.DataFrame]:
     spectrum = _pure_noise(n, seed)
     least, claimed = spectrum.eigenvalues[0], 1 / (5 * _DIM)
-    risk = spectrum.risks(spectrum.ridge_filter(_GAMMAS))[0]
+    risk = spectrum.risks(ridge_filter(_GAMMAS))[0][0]
     yield series("ridge fit", f"measured, n = {n:,}", 1 / _GAMMAS, risk)
     for name, eigenvalue in (("Theorem 2", claimed), ("from the true spectrum", least)):
         yield series("ridge fit", name, 1 / _GAMMAS, (_GAMMAS / (_GAMMAS + eigenvalue)) ** 2)
-    risk = spectrum.risks(_flow_filter(spectrum, _TIMES))[0]
+    risk = spectrum.risks(_flow_filter(_TIMES))[0][0]
     yield series("flow fit", f"measured, n = {n:,}", _TIMES, risk)
     yield series("flow fit", "Theorem 7", _TIMES, np.exp(-_TIMES / (4 * _DIM)))
     yield series("flow fit", "from the true spectrum", _TIMES, np.exp(-4 * least * _TIMES))
@@ -71,9 +73,9 @@ def _by_size(sizes: list[int], seeds: range) -> Iterator[pd.DataFrame]:
 
     def risks(n: int, seed: int) -> Array:
         spectrum = _pure_noise(n, seed)
-        ridge = spectrum.ridge_filter(np.array([gamma]))
-        flow = _flow_filter(spectrum, np.array([float(_CASE.time)]))
-        return spectrum.risks(np.hstack([ridge, flow]))[0]
+        ridge = ridge_filter(np.array([gamma]))
+        flow = _flow_filter(np.array([float(_CASE.time)]))
+        return np.array([spectrum.risks(path)[0].item() for path in (ridge, flow)])
 
     least = np.array([[risks(n, seed) for seed in seeds] for n in sizes]).min(axis=1)
     yield series("by size", "ridge, at Theorem 2's γ", sizes, least[:, 0])
@@ -92,11 +94,11 @@ def _decompositions(n: int, test_rows: int, seed: int) -> Iterator[pd.DataFrame]
     eigenvalues = np.array([[ntk_eigenvalue(_DIM, order)] for order in _ORDERS])
     powers = _WEIGHT**2 / np.array([multiplicity(_DIM, order) for order in _ORDERS])
     shrinkage = _GAMMAS / (eigenvalues + _GAMMAS)
-    for panel, x, filters, missing in (
-        ("ridge split", 1 / _GAMMAS, spectrum.ridge_filter(_GAMMAS), shrinkage),
-        ("flow split", _TIMES, _flow_filter(spectrum, _TIMES), np.exp(-2 * eigenvalues * _TIMES)),
+    for panel, x, path, missing in (
+        ("ridge split", 1 / _GAMMAS, ridge_filter(_GAMMAS), shrinkage),
+        ("flow split", _TIMES, _flow_filter(_TIMES), np.exp(-2 * eigenvalues * _TIMES)),
     ):
-        fitted = spectrum.predict(filters, data.x_test)
+        fitted = spectrum.predict(path, data.x_test)[0]
         population = _harmonics(data.x_test[:, -1]) @ (1 - missing)
         yield series(panel, "total", x, _norm(fitted - data.y_test[:, None]))
         yield series(panel, "approximation", x, np.sqrt(powers @ missing**2))
@@ -117,6 +119,6 @@ def _order_three(sizes: list[int], test_rows: int, seed: int) -> Iterator[pd.Dat
     """f* = P₃(x₃) without noise, whose squared norm is 1/7."""
     for n in sizes:
         spectrum = Spectrum(sphere(n, 3, seed, test_rows, profile=lambda z: legendre(3, 3, z)))
-        excess = spectrum.risks(_flow_filter(spectrum, _TIMES))[1]
+        excess = spectrum.risks(_flow_filter(_TIMES))[1][0]
         yield series("order 3", f"n = {n:,}", _TIMES, excess)
     yield series("order 3", "predicting zero: 1/7", _TIMES, 1 / multiplicity(3, 3))

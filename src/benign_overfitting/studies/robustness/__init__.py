@@ -27,8 +27,7 @@ class Settings(Study):
         largest = max(self.abalone.sizes + self.readings)
         require_rows(largest, TABLES[abalone.table].rows, abalone.test_rows)
         require_rows(max(self.wine.sizes), TABLES[wine.table].distinct_rows, 1)
-        rate = shared.training.learning_rate
-        common = {"noise": self.noise, "learning_rate": rate, "seed": shared.seed}
+        common = {"noise": self.noise, "training": shared.training, "seed": shared.seed}
 
         def part(function: str, data: Any, sizes: list[int], **more: Any) -> Part:
             arguments = common | {"data": data, "sizes": sizes} | more

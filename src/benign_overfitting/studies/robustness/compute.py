@@ -9,7 +9,7 @@ from benign_overfitting.analysis.summaries import landmark
 from benign_overfitting.arrays import Array
 from benign_overfitting.data.split import Split
 from benign_overfitting.experiment import Experiment, InfiniteWidth, Rows, Sphere, Training
-from benign_overfitting.models.infinite import Spectrum
+from benign_overfitting.models.infinite import KernelSolver
 from benign_overfitting.models.ntk import ntk
 from benign_overfitting.models.run import Schedule
 
@@ -24,10 +24,10 @@ def _crossings(
     *values: Array,
     sizes: list[int],
     noise: float,
-    learning_rate: float,
+    training: Training,
     seed: int,
 ) -> pd.DataFrame:
-    model = InfiniteWidth(iterations=_HORIZON, training=Training(learning_rate=learning_rate))
+    model = InfiniteWidth(iterations=_HORIZON, training=training)
     rows = []
     for n in sizes:
         run = Experiment(data=data, n=n, noise=noise, seed=seed, model=model).run(*values)
@@ -45,7 +45,7 @@ def new_noise(
     data: Rows,
     sizes: list[int],
     noise: float,
-    learning_rate: float,
+    training: Training,
     seed: int,
     draws: int,
 ) -> pd.DataFrame:
@@ -53,11 +53,11 @@ def new_noise(
     variant = f"{data.name}: {'one shuffle' if data.shuffle else 'file order'}"
     rows = []
     for n in sizes:
-        clean = Spectrum(data.split(values, n=n, seed=seed))
-        for draw in range(seed, seed + draws):
-            noisy = clean.with_targets(clean.data.with_noise(noise, draw).y_train)
-            mark = landmark(noisy.descent(_SCHEDULE, learning_rate).curves)
-            rows.append({"variant": variant, "seed": draw, "n": n} | mark)
+        clean, seeds = data.split(values, n=n, seed=seed), range(seed, seed + draws)
+        targets = np.array([clean.with_noise(noise, draw).y_train for draw in seeds])
+        solver = KernelSolver(clean, targets=targets, **training.hardware)
+        for draw, run in zip(seeds, solver.descent(_SCHEDULE, training.learning_rate), strict=True):
+            rows.append({"variant": variant, "seed": draw, "n": n} | landmark(run.curves))
     return pd.DataFrame(rows)
 
 
@@ -101,7 +101,7 @@ def _unit_rows(x: Array) -> Array:
 
 
 def readings(
-    values: Array, data: Rows, sizes: list[int], noise: float, learning_rate: float, seed: int
+    values: Array, data: Rows, sizes: list[int], noise: float, training: Training, seed: int
 ) -> pd.DataFrame:
     """Other networks and losses that the paper's text might mean. Each is a kernel and a speed."""
     rows = []
@@ -124,11 +124,11 @@ def readings(
             changed = Split(
                 inputs(split.x_train), split.y_train, inputs(split.x_test), split.y_test
             )
-            spectrum = Spectrum(changed, kernel)
+            solver = KernelSolver(changed, kernel, **training.hardware if kernel is ntk else {})
             for name, speed in variants.items():
-                rate = speed * learning_rate
+                rate = speed * training.learning_rate
                 result: dict[str, object] = {"status": "diverges"}
-                if rate * spectrum.eigenvalues[-1] < 1:
-                    result = landmark(spectrum.descent(_SCHEDULE, rate).curves)
+                if rate * solver.top_eigenvalue < 1:
+                    result = landmark(solver.descent(_SCHEDULE, rate)[0].curves)
                 rows.append({"variant": f"Reading: {name}", "seed": seed, "n": n} | result)
     return pd.DataFrame(rows)

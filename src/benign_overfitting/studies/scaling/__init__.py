@@ -19,7 +19,7 @@ class Settings(Study, Draws):
 
     def parts(self, shared: Shared) -> Iterator[Part]:
         common = self.model_dump(exclude={"dims"})
-        common |= {"learning_rate": shared.training.learning_rate, "seed": shared.seed}
+        common |= {"training": shared.training, "seed": shared.seed}
         for dim in self.dims:
             sphere = shared.sphere.model_copy(update={"dim": dim})
             yield Part(arguments=common | {"sphere": sphere}, largest_n=max(self.sizes))

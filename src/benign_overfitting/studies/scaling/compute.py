@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from benign_overfitting.analysis.summaries import least_larger_risk
-from benign_overfitting.experiment import Sphere
-from benign_overfitting.models.infinite import Spectrum, gamma_path
+from benign_overfitting.experiment import Sphere, Training
+from benign_overfitting.models.infinite import KernelSolver, gamma_path
 from benign_overfitting.models.run import Schedule
 
 _SCHEDULE = Schedule.of(10**12, None, None)
@@ -15,17 +15,19 @@ _GAMMAS = gamma_path(1e-11, 10)
 
 
 def table(
-    sphere: Sphere, sizes: list[int], draws: int, noise: float, learning_rate: float, seed: int
+    sphere: Sphere, sizes: list[int], draws: int, noise: float, training: Training, seed: int
 ) -> pd.DataFrame:
     """``ratio`` is min over time (or γ) of max(empirical, excess) / σ², on the sphere."""
     rows = []
     for n, draw in product(sizes, range(seed, seed + draws)):
-        spectrum = Spectrum(sphere.split(n=n, seed=draw).with_noise(noise, draw))
+        solver = KernelSolver(
+            sphere.split(n=n, seed=draw).with_noise(noise, draw), **training.hardware
+        )
         runs = {
-            "descent": spectrum.descent(_SCHEDULE, learning_rate),
-            "ridge": spectrum.ridge(_GAMMAS),
+            "descent": solver.descent(_SCHEDULE, training.learning_rate),
+            "ridge": solver.ridge(_GAMMAS),
         }
-        for model, run in runs.items():
+        for model, (run,) in runs.items():
             rows.append(
                 (model, sphere.dim, draw, n, least_larger_risk(run.curves) / np.square(noise))
             )

@@ -6,12 +6,12 @@ eigenvalue against Lemma 17(ii); and other lemmas' quantities over their bounds.
 
 from collections.abc import Iterator
 
-from benign_overfitting.studies import KernelSize, Part, Shared, Study, Width
+from benign_overfitting.studies import DenseSize, Part, Shared, Study, Width
 from benign_overfitting.validation import Values
 
 
 class Settings(Study):
-    sizes: Values[KernelSize]
+    sizes: Values[DenseSize]
     widths: Values[Width]
 
     def parts(self, shared: Shared) -> Iterator[Part]:

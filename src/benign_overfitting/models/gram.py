@@ -1,0 +1,92 @@
+"""Products with a kernel's matrices, by the fastest means that their size allows."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from benign_overfitting.arrays import Array
+from benign_overfitting.errors import InputError
+from benign_overfitting.models.ntk import ntk
+from benign_overfitting.models.threads import Threads, in_parallel, one_blas_thread
+
+Kernel = Callable[[Array, Array], Array]
+# Takes vectors as rows, and gives each one's product with the Gram matrix K.
+Product = Callable[[Array], Array]
+
+_TILE_ENTRIES, _MIN_TILE_ROWS = 1 << 17, 64
+MAX_STORED_BYTES = 1e9
+# Below this n, loading the compiled loops takes longer than they save.
+_COMPILED_FROM = 1800
+
+
+def evaluate(kernel: Kernel, x: Array, z: Array) -> Array:
+    """The kernel's matrix, which must have a finite number for each pair of rows."""
+    matrix = np.asarray(kernel(x, z), np.float64)
+    if matrix.shape != (len(x), len(z)):
+        raise InputError(
+            f"the kernel must give a matrix of shape {len(x), len(z)}, and gave {matrix.shape}"
+        )
+    if not np.isfinite(matrix.sum()):
+        raise InputError("the kernel has NaN or infinite values on this data. Scale the inputs")
+    return matrix
+
+
+def _slices(length: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, length, size)]
+
+
+def matrix(kernel: Kernel, x: Array) -> Array:
+    """The whole Gram matrix."""
+    gram = np.empty((len(x), len(x)))
+
+    def fill(rows: slice) -> None:
+        gram[rows, : rows.stop] = tile = evaluate(kernel, x[rows], x[: rows.stop])
+        gram[: rows.stop, rows] = tile.T
+
+    with one_blas_thread():
+        in_parallel(fill, _slices(len(x), max(_MIN_TILE_ROWS, _TILE_ENTRIES // len(x))))
+    return gram
+
+
+def cross_product(kernel: Kernel, x: Array, z: Array, columns: Array) -> Array:
+    """K(x, z) times ``columns``, in tiles that stay in the cache."""
+    product = np.empty((len(x), columns.shape[1]))
+    height = max(_TILE_ENTRIES // len(z), 4 * _MIN_TILE_ROWS)
+    first, *others = _slices(len(z), _TILE_ENTRIES // height + 1)
+
+    def band(rows: slice) -> None:
+        np.matmul(evaluate(kernel, x[rows], z[first]), columns[first], out=product[rows])
+        for tile in others:
+            product[rows] += evaluate(kernel, x[rows], z[tile]) @ columns[tile]
+
+    in_parallel(band, _slices(len(x), height))
+    return product
+
+
+def products(kernel: Kernel, x: Array, torch_device: str | None) -> Iterator[Product]:
+    """Ways to multiply by the Gram matrix. Each is slower and more exact than the one before."""
+    n = len(x)
+    if torch_device:
+        from benign_overfitting.models.torch_products import TorchProduct
+
+        yield TorchProduct(x, torch_device)
+    elif kernel is ntk and n >= _COMPILED_FROM:
+        from benign_overfitting.models.simd.kernel_products import TangentProduct
+
+        if 2 * n * n <= MAX_STORED_BYTES:
+            yield TangentProduct(x, np.float64, stored=True)
+        else:
+            yield TangentProduct(x, np.float32, stored=False)
+        yield TangentProduct(x, np.float64, stored=False)
+    elif 8 * n * n <= MAX_STORED_BYTES:
+        yield partial(_stored_product, matrix(kernel, x), Threads())
+    else:
+        yield lambda vectors: cross_product(kernel, x, x, vectors.T).T
+
+
+def _stored_product(gram: Array, threads: Threads, vectors: Array) -> Array:
+    bands = _slices(len(gram), max(_MIN_TILE_ROWS, 8 * _TILE_ENTRIES // len(gram)))
+    if len(bands) == 1:
+        return np.asarray(vectors @ gram)
+    return np.hstack(threads.map(lambda rows: vectors @ gram[rows].T, bands))

@@ -1,0 +1,67 @@
+"""Threads for the heavy loops. Work is divided in fixed ways, so their number changes no result."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+A = TypeVar("A")
+B = TypeVar("B")
+
+
+def thread_count() -> int:
+    """As many as Numba allows, which is read without loading it or starting its own threads."""
+    if "numba" not in sys.modules:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return int(os.environ.get("NUMBA_NUM_THREADS", cores or 1))
+    import numba
+
+    try:
+        numba.threading_layer()
+    except ValueError:  # nobody has called set_num_threads
+        return int(numba.config.NUMBA_NUM_THREADS)
+    return int(numba.get_num_threads())
+
+
+class Threads:
+    """A pool of :func:`thread_count` threads, for work that releases the interpreter's lock."""
+
+    def __init__(self) -> None:
+        self._count = thread_count()
+        self._pool = ThreadPoolExecutor(self._count)
+
+    def run(self, work: Callable[[], None], copies: int) -> None:
+        """Call ``work`` at least once, and in up to ``copies`` threads at a time."""
+        others = [self._pool.submit(work) for _ in range(1, min(self._count, copies))]
+        work()
+        for other in others:
+            other.result()
+
+    def map(self, work: Callable[[A], B], items: Sequence[A]) -> list[B]:
+        return list(self._pool.map(work, items))
+
+
+def in_parallel(work: Callable[[A], object], items: Sequence[A]) -> None:
+    """Call ``work`` on each item. A single item starts no thread."""
+    if len(items) == 1:
+        work(items[0])
+    else:
+        Threads().map(work, items)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Idle BLAS threads spin on the cores that ours need, and their number changes sums."""
+    with _libraries("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas"):
+        yield
+
+
+@cache
+def _libraries(with_scipy: bool) -> Any:
+    """The libraries that are loaded. SciPy brings a BLAS of its own."""
+    return ThreadpoolController()
