@@ -111,6 +111,18 @@ def run_curves(experiment):
     return f"results/runs/{name}.csv"
 
 
+def batch_curves(runs):
+    first = runs[0][1]
+    name = plan(
+        f"{first.title} and {len(runs) - 1} more",
+        code("train.smk", "train_batch.py", *COMPUTING, libraries=first.model.training.libraries),
+        inputs=[raw_table(table) for table in first.data.tables],
+        needs=resources.for_batch([experiment for _, experiment in runs]),
+        runs=runs,
+    )
+    return f"results/batches/{name}.csv"
+
+
 def part_table(study, part):
     folder = study.folder()
     packages = *COMPUTING, "studies/__init__.py", f"studies/{folder}", *study.packages
@@ -150,11 +162,13 @@ def figure_table(figure_name, figure):
     if figure.sweep:
         return sweep_table(figure_name, figure.sweep)
     runs = [run_curves(experiment) for _, experiment in figure.runs]
+    labelled = [batch_curves(batch) for batch in figure.batches]
+    labelled += [part_table(figure.study, part) for part in figure.parts]
     name = plan(
         figure_name,
         code("figures.smk", "figure_table.py", *COMPUTING),
-        inputs=runs + [part_table(figure.study, part) for part in figure.parts],
-        labels=[labels for labels, _ in figure.runs] + [{} for _ in figure.parts],
+        inputs=runs + labelled,
+        labels=[labels for labels, _ in figure.runs] + [{} for _ in labelled],
         crossings=figure.plot == "crossings",
     )
     return f"results/tables/{name}.csv"

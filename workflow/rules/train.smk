@@ -25,6 +25,31 @@ rule train:
         "../scripts/train.py"
 
 
+rule train_batch:
+    """Several runs that differ only in their seeds, as Figures 5 and 7 need them."""
+    input:
+        table=ancient(planned("inputs")),
+    output:
+        curves="results/batches/{name}.csv",
+    log:
+        "results/logs/train_batch/{name}.log",
+    benchmark:
+        "results/benchmarks/train_batch/{name}.tsv"
+    threads: planned("needs.threads")
+    resources:
+        mem_mb=planned("needs.mem_mb"),
+        runtime=planned("needs.runtime"),
+        gpu=planned("needs.gpu"),
+    params:
+        title=planned("title"),
+        runs=planned("runs"),
+        code=planned("code"),
+    message:
+        "Training on {params.title}"
+    script:
+        "../scripts/train_batch.py"
+
+
 rule study:
     """One part of a study beyond the paper's figures: a function in studies/STUDY/compute.py."""
     input:

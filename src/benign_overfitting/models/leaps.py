@@ -20,6 +20,8 @@ _FLOOR = math.sqrt(ABSOLUTE)
 _MAX_OVERSHOOT = 0.5
 # From this overshoot, in a single step or left over from earlier leaps, only plain steps will do.
 _FATAL_OVERSHOOT = 2
+# The share of the promise that one leap's local error may cost the test risk.
+_TEST_SHARE = 0.2
 # Leaps are sized for this share of the tolerance, so that few are rejected.
 _AIM = 0.7
 # The share of each local error that joins the drift. Near 1, noise from the kinks builds up.
@@ -30,6 +32,7 @@ _MIN_MEMORY, _MAX_MEMORY = 0.5, 0.9
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 4, 512
 # The steering grows once a leap could shrink a mode that it lacks by this share.
 _DISTURBED = 0.1
+_USUAL_UPDATES = 400
 
 # Costs in units of one weight meeting one sample. They are counted, not timed, so that a run
 # repeats exactly. A pass also has a cost for each weight and for each call.
@@ -136,7 +139,7 @@ class Leaper:
         local_error = state.attempt(total, steps, memory if memory > _MIN_MEMORY else 0) - expected
         allowed = self._tolerance * (np.linalg.norm(state.residual) + self._floor)
         train_ratio = np.linalg.norm(local_error) / allowed
-        test_ratio = self._sensitivity.to_outputs(local_error) / self._looseness
+        test_ratio = self._sensitivity.to_outputs(local_error) / (_TEST_SHARE * self._looseness)
         error_ratio = float(np.nan_to_num(np.maximum(train_ratio, test_ratio), nan=np.inf))
         if error_ratio <= 1:
             distance = state.distance
@@ -149,7 +152,7 @@ class Leaper:
         return error_ratio
 
     def _resize(self, steps: int, error_ratio: float) -> None:
-        resized = steps * min(2, max(0.3, (_AIM / max(error_ratio, 1e-9)) ** 0.7))
+        resized = steps * min(3, max(0.3, (_AIM / max(error_ratio, 1e-9)) ** 0.7))
         if error_ratio > 1:
             self._length = min(resized, steps - 1)
         else:
@@ -182,6 +185,8 @@ class Leaper:
         """Add modes that this leap would disturb, while they cost less than they can save."""
         steering, n = self._steering, self._state.data.n
         ahead = max(self._horizon - self._state.iteration, self._state.iteration) / steps
+        # Leaps lengthen, so far fewer are left than the present length suggests.
+        ahead = min(ahead, max(_USUAL_UPDATES, 2 * self._state.updates))
         while steps * steering.neglected_rate > _DISTURBED and (pivots := steering.next_pivots):
             cost = _PER_GROWTH + _PER_EIGEN_PRODUCT * pivots**3
             cost += n * pivots * (_PER_KERNEL_ENTRY + _PER_FACTOR_PRODUCT * pivots)

@@ -16,6 +16,7 @@ _MAX_NEIGHBOURS = 2048
 # A sample shorter than this share of the usual length says little about f in its direction.
 _SHORT = 0.1
 _TILE_ROWS = 256
+_ALL_WEIGHT, _LARGEST_WEIGHT = 0.5, 2.5
 
 
 class Sensitivity:
@@ -36,7 +37,6 @@ class Sensitivity:
         self._nearest, self._nearest_axis = np.concatenate(nearest), np.concatenate(nearest_axis)
         self._to_outputs: Array = np.zeros(len(self._rows))
         self._to_kinks: Array = np.zeros(len(self._rows))
-        self._slopes: Array = np.zeros(len(self._nearest))
 
     def observe(self, errors: Array) -> None:
         """Take in the present test errors, y − f(x)."""
@@ -45,8 +45,7 @@ class Sensitivity:
         count = len(self._rows)
         self._to_outputs = np.bincount(self._nearest, slopes, count) / self._lengths
         # The samples x and −x have the same kink.
-        self._slopes = np.abs(slopes)
-        self._to_kinks = np.bincount(self._nearest_axis, self._slopes, count)
+        self._to_kinks = np.bincount(self._nearest_axis, np.abs(slopes), count)
 
     def to_outputs(self, change: Array) -> float:
         """The effect of changing f at each training sample by ``change``."""
@@ -56,8 +55,6 @@ class Sensitivity:
         """The effect of a change of slope r_i ‖x_i‖ around each sample, with random signs."""
         squares = (residual[self._rows] * self._lengths) ** 2
         # The neighbours of the nearest sample count too, and the mean stands for them.
-        changes = np.sqrt(squares + squares.mean())
-        # Many errors keep close to their expected sum, and a single one can be far above it. So
-        # the test point that matters most counts twice.
-        largest = np.max(self._slopes * changes[self._nearest_axis])
-        return float(np.linalg.norm(self._to_kinks * changes) + largest)
+        effects = self._to_kinks * np.sqrt(squares + squares.mean())
+        # Many small effects stay well below their estimate, and a single one can be far above it.
+        return float(_ALL_WEIGHT * np.linalg.norm(effects) + _LARGEST_WEIGHT * effects.max())

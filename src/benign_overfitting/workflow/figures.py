@@ -15,6 +15,7 @@ from benign_overfitting.validation import Count, Noise, Positive, Strict, Values
 
 DatasetName = Literal["abalone", "wine", "sphere"]
 Labels = dict[str, Any]
+_BATCH = 10
 
 _CURVES = (
     "Empirical (dashed) and excess (solid) risk against {axis}, a colour for each n. A star marks "
@@ -27,7 +28,8 @@ _REAL = " On real data the solid curve is the test error, which also holds the B
 class Figure:
     """A figure's table comes from its ``runs``, a ``study``'s ``parts``, or a user's ``sweep``.
 
-    Each run comes with the labels that its rows get in the table. ``plot`` names the module that
+    Each run comes with the labels that its rows get in the table. The runs of each of its
+    ``batches`` share one job, which saves starting Python for each. ``plot`` names the module that
     draws the table, with these ``options``. ``subject`` tells the claims what it was run on.
     """
 
@@ -36,6 +38,7 @@ class Figure:
     plot: str
     options: dict[str, Any]
     runs: list[tuple[Labels, Experiment]] = field(default_factory=list)
+    batches: list[list[tuple[Labels, Experiment]]] = field(default_factory=list)
     study: Study | None = None
     parts: list[Part] = field(default_factory=list)
     sweep: Options | None = None
@@ -103,9 +106,16 @@ class Repeats(Strict):
             raise ValueError(
                 f"it repeats {self.repeats}, which must be a figure of curves with one noise level"
             )
-        runs = [
-            ({"n": n, "seed": seed}, curves.experiment(shared, n, curves.noise[0], seed))
-            for n, seed in product(curves.sizes, range(shared.seed, shared.seed + self.seeds))
+
+        def run(n: int, seed: int) -> tuple[Labels, Experiment]:
+            return {"n": n, "seed": seed}, curves.experiment(shared, n, curves.noise[0], seed)
+
+        # The first seed's runs are those of the other figure.
+        first, *others = range(shared.seed, shared.seed + self.seeds)
+        runs = [run(n, first) for n in curves.sizes]
+        batches = [
+            [run(n, seed) for seed in others[start : start + _BATCH]]
+            for n, start in product(curves.sizes, range(0, len(others), _BATCH))
         ]
         title = f"{curves.title(shared)}, {self.seeds} initialisations"
         caption = (
@@ -113,7 +123,9 @@ class Repeats(Strict):
             "Data and noise stay fixed. The legend counts any run without a confirmed crossing."
         )
         subject = getattr(shared, curves.data).name
-        return Figure("Paper", caption, "crossings", {"title": title}, runs, subject=subject)
+        return Figure(
+            "Paper", caption, "crossings", {"title": title}, runs, batches, subject=subject
+        )
 
 
 class RidgePaths(Strict):

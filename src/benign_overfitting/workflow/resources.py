@@ -1,6 +1,7 @@
 """What a job asks of the machine, or of a cluster."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from benign_overfitting.experiment import Experiment, FiniteWidth, Training
@@ -52,6 +53,12 @@ def for_run(experiment: Experiment) -> Resources:
         mem_mb=BASE_MB + 100 + 80 * weights // 10**6 + min(n // 10, 2500),
         runtime=10 + math.ceil(updates * weights * n / 5e9 / 60),
     ).on_device(model.training)
+
+
+def for_batch(experiments: Sequence[Experiment]) -> Resources:
+    """Runs of one size, one after the other."""
+    needs = for_run(experiments[0])
+    return replace(needs, runtime=len(experiments) * needs.runtime)
 
 
 def for_part(part: Part) -> Resources:

@@ -102,8 +102,12 @@ def _evaluate(
     near: Array,
     f: Array,
     mask: Array,
+    masked: bool,
 ) -> int:
-    """Add Σ_j a_j relu(w_j·x_i) over one block to ``f``. Returns the length of its ``mask``."""
+    """Add Σ_j a_j relu(w_j·x_i) over one block to ``f``. Returns the length of its ``mask``.
+
+    Unless ``masked``, no update will read the mask, and it is left unfinished.
+    """
     dim, groups, count = len(w), len(columns), len(near) - 4
     if groups:
         _bound(w, a, spread, box)
@@ -131,19 +135,21 @@ def _evaluate(
             z1 = fma(weight, splat(rows[i[1], k]), z1)
             z2 = fma(weight, splat(rows[i[2], k]), z2)
             z3 = fma(weight, splat(rows[i[3], k]), z3)
-        length = _add_near_sample(z0, a, i[0], f, mask, groups, length)
-        length = _add_near_sample(z1, a, i[1], f, mask, groups, length)
-        length = _add_near_sample(z2, a, i[2], f, mask, groups, length)
-        length = _add_near_sample(z3, a, i[3], f, mask, groups, length)
+        f[i[0]] += total(mul(a, where_positive(z0, z0)))
+        f[i[1]] += total(mul(a, where_positive(z1, z1)))
+        f[i[2]] += total(mul(a, where_positive(z2, z2)))
+        f[i[3]] += total(mul(a, where_positive(z3, z3)))
+        if masked:
+            length = _add_to_mask(z0, i[0], mask, groups, length)
+            length = _add_to_mask(z1, i[1], mask, groups, length)
+            length = _add_to_mask(z2, i[2], mask, groups, length)
+            length = _add_to_mask(z3, i[3], mask, groups, length)
     return length if groups else count
 
 
 @inline
-def _add_near_sample(
-    z: Any, a: Any, i: int, f: Array, mask: Array, groups: int, length: int
-) -> int:
-    """Add a near sample's output to ``f``, and its word to a mask of this ``length``."""
-    f[i] += total(mul(a, where_positive(z, z)))
+def _add_to_mask(z: Any, i: int, mask: Array, groups: int, length: int) -> int:
+    """Add a near sample's word to a mask of this ``length``, and return the new length."""
     mask[_at(length)] = bits = positive_bits(z)
     if not groups:
         return length + 1
@@ -211,7 +217,7 @@ def _run_chunk(
         if len(push):
             mask = old[read:] if known else spare
             if not known:
-                _evaluate(w, a, spread, rows, columns, box, near, ignored, mask)
+                _evaluate(w, a, spread, rows, columns, box, near, ignored, mask, True)
             read += _gradient(mask, push, rows, columns, near, gradient)
             for k in range(dim):
                 weight = load(hidden, start + k)
@@ -220,8 +226,9 @@ def _run_chunk(
                 weight = add(weight, widen(mul(a, load(gradient, k))))
                 store(moved, start + k, weight)
                 store(w, k, narrow(weight))
-        mask = new[written:] if written + len(spare) <= len(new) else spare
-        written += _evaluate(w, a, spread, rows, columns, box, near, f, mask)
+        fits = written + len(spare) <= len(new)
+        mask = new[written:] if fits else spare
+        written += _evaluate(w, a, spread, rows, columns, box, near, f, mask, fits)
 
 
 @cached

@@ -1,0 +1,9 @@
+from benign_overfitting.analysis.summaries import stack
+from benign_overfitting.data.uci import read_stored
+from benign_overfitting.files import write_csv
+from benign_overfitting.workflow.job import job
+
+with job(snakemake) as (path,):
+    values = list(map(read_stored, snakemake.input))
+    runs = ((labels, one.run(*values).curves) for labels, one in snakemake.params.runs)
+    write_csv(path, stack(runs))
