@@ -1,5 +1,5 @@
 PYTHON ?= python3
-CORES ?= 8
+CORES ?= all
 BIN := .venv/bin
 READY := .venv/installed
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)

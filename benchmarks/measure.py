@@ -1,11 +1,13 @@
 """The problems that the benchmarks use, and how they are timed."""
 
+import argparse
 import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -13,6 +15,8 @@ import psutil
 import benign_overfitting as bo
 from benign_overfitting.data.prepare import sphere, split_table
 from benign_overfitting.data.uci import TABLES
+
+ROOT = Path(__file__).parents[1]
 
 
 def problem(data, n, width, seed=0):
@@ -46,11 +50,20 @@ def fresh(data, n, width, iterations, method="leap", **environment):
     return json.loads(subprocess.check_output(command, env=os.environ | environment))
 
 
-def watched(command, folder):
+@contextmanager
+def release(commit="8bfed54"):
+    """A folder with the files of release 0.1.0, and an environment in which Python imports them."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        yield Path(folder), os.environ | {"PYTHONPATH": f"{folder}/src"}
+
+
+def watched(command, folder, env=None):
     """(seconds, peak MB) of a command, with the memory of all its processes added up."""
     start, peak = time.perf_counter(), 0
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = psutil.Popen(command, cwd=folder, **quiet)
+    process = psutil.Popen(command, cwd=folder, env=env, **quiet)
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             family = [process, *process.children(recursive=True)]
@@ -68,6 +81,16 @@ def table(header, rows):
     )
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
+def main(sections, description):
+    """Run the ``sections`` that the command line names, by default all."""
+    sections = {section.__name__: section for section in sections}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
+    for name in parser.parse_args().sections or sections:
+        print(f"\n## {sections[name].__doc__}", flush=True)
+        sections[name]()
 
 
 if __name__ == "__main__":

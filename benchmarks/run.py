@@ -3,7 +3,6 @@
 Peers are timed for a few steps, and their totals are extrapolated.
 """
 
-import argparse
 import os
 import statistics
 import subprocess
@@ -16,16 +15,17 @@ import numba
 import numpy as np
 import peers
 import torch
-from measure import best, fresh, problem, seconds, table, watched
+from measure import best, fresh, main, problem, release, seconds, table, watched
 from search import share_of_promise
 
 import benign_overfitting as bo
 from benign_overfitting.models.leaps import default_tolerance
+from benign_overfitting.models.ntk import tangent_kernel
 from benign_overfitting.models.passes import open_passes
 from benign_overfitting.models.state import State
 from benign_overfitting.plots.style import GUIDE, panels, theme
 
-CELL, ITERATIONS = ("abalone", 3000, 100_000), 100_000
+PAPER_RUN, ITERATIONS = ("abalone", 3000, 100_000), 100_000
 DIMS = 2, 3, 11, 30, 100
 SHAPES = [
     (25, 512),
@@ -77,22 +77,22 @@ def race(network, data, budget):
     return times.pop(OURS), times
 
 
-def cell():
-    """The paper-size cell against every peer."""
-    network, data = problem(*CELL)
+def one_run():
+    """The paper-size run against every peer."""
+    network, data = problem(*PAPER_RUN)
     ours, times = race(network, data, budget=0.7)
     fastest = min(times.values())
     numba.set_num_threads(1)
     alone = best(our_step(network, data), 2)
     numba.set_num_threads(THREADS)
-    runs = [fresh(*CELL, ITERATIONS) for _ in range(3)]
+    runs = [fresh(*PAPER_RUN, ITERATIONS) for _ in range(3)]
     leap, updates, peak = sorted(runs)[1]
     rows = [
         (name, f"{t * 1e3:,.1f}", f"{t * ITERATIONS:,.0f}, extrapolated", f"{fastest / t:.2f}")
         for name, t in (times | {OURS: ours}).items()
     ]
     total = f"{leap:.2f}, measured", f"{fastest * ITERATIONS / leap:,.0f}"
-    header = "Method", "ms a step", "Seconds for the cell", "Speed over the fastest peer"
+    header = "Method", "ms a step", "Seconds for the run", "Speed over the fastest peer"
     table(header, [*rows, ("our `leap`", "", *total)])
     torch.set_num_threads(THREADS)
     matrix = np.ones((2048, 2048), np.float32)
@@ -100,7 +100,7 @@ def cell():
     rate = 2 * 2048**3 / min(best(product, 1) for product in products)
     print(f"\n{THREADS} threads: {alone / ours:.2f} × one. leap: {updates} updates, {peak:.0f} MB.")
     for name, (net, split) in (
-        ("this cell", (network, data)),
+        ("this run", (network, data)),
         ("d = 30", problem(30, 3000, 20_000)),
     ):
         dense = 6 * split.n * net.hidden.size / best(our_step(net, split), 1)
@@ -182,9 +182,9 @@ def accuracy():
 
 
 def truth():
-    """Cells of the paper's size, by leaps and by every single step."""
+    """Runs of the paper's size, by leaps and by every single step."""
     cases = {
-        "Abalone, n = 3,000, m = 100,000": (CELL, ITERATIONS),
+        "Abalone, n = 3,000, m = 100,000": (PAPER_RUN, ITERATIONS),
         "Sphere d = 3, n = 100, m = 750,000": ((3, 100, 750_000), 50_000),
     }
 
@@ -197,10 +197,29 @@ def truth():
     table(ERRORS, (row(name, *case) for name, case in cases.items()))
 
 
+def paper():
+    """`paper` from nothing, and one paper-size run, beside release 0.1.0."""
+    build = [Path(sys.executable).with_name("benign"), "figures", "paper"]
+    rows = {}
+    with release() as (_, old), tempfile.TemporaryDirectory() as scratch:
+        for name, env in {"Release 0.1.0": old, "Today": dict(os.environ)}.items():
+            (folder := Path(scratch) / name).mkdir()
+            # The first of these also compiles the loops.
+            alone = sorted(fresh(*PAPER_RUN, ITERATIONS, **env)[0] for _ in range(4))[1]
+            rows[name] = *watched(build, folder, env), alone
+    header = "Code", "Seconds for `paper`", "Peak MB, all processes", "Seconds for one run"
+    table(
+        header,
+        ((name, f"{t:.0f}", f"{mb:,.0f}", f"{one:.2f}") for name, (t, mb, one) in rows.items()),
+    )
+    old, new = rows.values()
+    print(f"\n`paper` is {old[0] / new[0]:.2f} times as fast, and the run {old[2] / new[2]:.2f}.")
+
+
 def workflow(folder=None):
-    """Builds from nothing with --cores 8, each on top of the one before, and the command line."""
+    """Builds from nothing on all cores, each on top of the one before, and the command line."""
     benign = Path(sys.executable).with_name("benign")
-    build = [benign, "figures", "--cores", "8"]
+    build = [benign, "figures"]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(folder or scratch)
 
@@ -224,11 +243,11 @@ def workflow(folder=None):
 
 
 def gpu():
-    """The cell on a GPU, beside eager PyTorch on the same card."""
+    """The run on a GPU, beside eager PyTorch on the same card."""
     if not torch.cuda.is_available():
         print("\nNo GPU: untimed.")
         return
-    network, data = problem(*CELL)
+    network, data = problem(*PAPER_RUN)
     eager = best(peers.eager(network, data, "cuda"), 2)
     runs = [seconds(partial(bo.train, network, data, ITERATIONS, device="cuda")) for _ in range(3)]
     leap, on_cpu = statistics.median(t for t, _ in runs), bo.train(network, data, ITERATIONS).curves
@@ -237,13 +256,15 @@ def gpu():
         f"\n{torch.cuda.get_device_name()}: leap {leap:.2f} s, within {gap:.2%} of the CPU's risks;"
     )
     print(f"eager PyTorch {eager * ITERATIONS:,.0f} s, extrapolated.")
+    data, gammas = problem(11, 20_000, 2)[1], np.geomspace(10, 1e-8, 91)
+    ridge = best(partial(bo.kernel_ridge, data, gammas, device="cuda"))
+    on_cpu = best(partial(bo.kernel_ridge, data, gammas))
+    gram = tangent_kernel(torch, *[torch.tensor(data.x_train, device="cuda")] * 2)
+    eigh = seconds(lambda: torch.linalg.eigh(gram)[0].cpu())[0]
+    print(
+        f"Ridge at n = 20,000: {ridge:.2f} s, {on_cpu:.2f} s on the CPU; torch's eigh {eigh:.1f} s."
+    )
 
 
 if __name__ == "__main__":
-    every = cell, wide, avx2, scale, accuracy, truth, workflow, gpu
-    sections = {section.__name__: section for section in every}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
-    for name in parser.parse_args().sections or sections:
-        print(f"\n## {sections[name].__doc__}", flush=True)
-        sections[name]()
+    main([one_run, wide, avx2, scale, accuracy, truth, paper, workflow, gpu], __doc__)

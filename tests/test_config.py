@@ -23,10 +23,6 @@ def figures(**changes):
     return parse_settings(config).figures
 
 
-def runs(figure):
-    return [experiment for _, experiment in figure.runs]
-
-
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
@@ -39,7 +35,7 @@ def runs(figure):
         ({"figure2": {"sizes": [5, 5]}}, "listed twice"),
         ({"figure2": {"noise": [0.1, 0.2]}}, "one noise level"),
         ({"figure5": {"repeats": "figure_sgd"}}, "must be a figure of curves"),
-        ({"figure_krr": {"sizes": {"sphere": [50_000]}}}, "GB of memory"),
+        ({"figure_krr": {"sizes": {"sphere": [500_000]}}}, "limit of 100,000"),
         ({"learning_rate": float("nan")}, "finite"),
         ({"output": "figures/reference"}, "holds baselines"),
         ({"own_data": {"krr": {"data": "wine"}}}, "figure_krr exists"),
@@ -53,14 +49,14 @@ def test_a_bad_config_is_refused_by_name(changes, message):
 def test_standardise_train_gives_every_n_one_test_set():
     abalone = {"table": "abalone", "shuffle": False, "test_rows": None, "standardise": "train"}
     figure = figures(datasets={"abalone": abalone})["figure2"]
-    assert {run.data.test_rows for run in runs(figure)} == {4177 - 3000}
+    assert {run.data.test_rows for run in figure.runs} == {4177 - 3000}
 
 
 def test_the_figures_have_the_papers_widths_and_share_runs():
     found = figures(learning_rate="1e-1")
     widths = {"figure2": 100_000, "figure4": 750_000, "figure6": 10_000, "figure8": 100_000}
-    assert all(run.model.width == widths[name] for name in widths for run in runs(found[name]))
-    assert set(runs(found["figure2"])) < set(runs(found["figure7"]))
+    assert all(run.model.width == widths[name] for name in widths for run in found[name].runs)
+    assert set(found["figure2"].runs) < set(found["figure7"].runs)
     assert len(found["figure5"].runs) == 50
 
 

@@ -92,7 +92,7 @@ def test_a_missing_curve(diff, built):
 
 @pytest.mark.parametrize(
     ("owner", "name", "value"),
-    [(Axes, "set_ylabel", lambda *_: None), (style, "_HUES", (1, 0, *style._HUES[2:]))],
+    [(Axes, "set_ylabel", lambda *_: None), (style, "_HUES", style._HUES[::-1])],
     ids=["dropped label", "swapped colours"],
 )
 def test_a_change_in_the_plotting_code(diff, monkeypatch, owner, name, value):

@@ -6,7 +6,7 @@ from unittest import mock
 import numba
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from samples import noisy_sphere
 
@@ -55,6 +55,22 @@ def test_passes_match_their_definition(backend, n, width, dim, decay, seed):
     x = rng.standard_normal((n, dim)) * decay ** np.arange(dim)
     hidden, output = rng.standard_normal((width, dim)), rng.standard_normal(width)
     check(hidden, output, x, rng.standard_normal(n), backend)
+
+
+@given(
+    n=st.integers(500, 5000), dim=st.integers(1, 3), whole=st.booleans(), seed=st.integers(0, 99)
+)
+@example(n=4096, dim=2, whole=False, seed=0)
+def test_boxes_around_groups_of_test_samples(n, dim, whole, seed):
+    rng = np.random.default_rng(seed)
+    x = rng.standard_normal((n, dim)) * rng.lognormal(size=(n, 1))
+    x = x.round() if whole else x  # with zero rows, repeated rows and rows on an axis
+    hidden, output = rng.standard_normal((70_000, dim)), rng.standard_normal(70_000)
+    passes = open_passes(hidden, output, x, 10**9, "cpu", "numba")
+    samples, rows = passes.samples(x, training=False), rng.choice(n, 100)
+    assume(len(samples.bounds))
+    expected = np.maximum(x[rows] @ hidden.T, 0) @ output / np.sqrt(len(output))
+    np.testing.assert_allclose(passes.forward(passes.weights, samples)[rows], expected, 1e-4, 3e-4)
 
 
 @pytest.mark.parametrize("backend", ["numba", "torch"])

@@ -179,7 +179,7 @@ def test_ridge_and_a_uci_id(benign, table, uci, monkeypatch, tmp_path):
         ("data.csv --target b --features b,c", "list the target"),
         ("data.csv --target b --learning-rate 9", "largest stable"),
         ("data.csv --target b --noise nan", "finite"),
-        ("sphere --sizes 20000 --width inf", "GB of memory"),
+        ("sphere --sizes 200000 --width inf", "limit of 100,000"),
         ("sphere --model krr --iterations 5", "takes no iterations"),
         ("uci:wine", "no UCI id"),
         ("--settings data.csv", "not the settings.json"),

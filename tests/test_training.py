@@ -150,8 +150,8 @@ DATA, NET = bo.Split(X, Y, X, Y), bo.Network.antisymmetric(4, 2)
         (lambda: bo.train(NET, DATA, 5, method="jump"), "method must be"),
         (lambda: bo.train(NET, DATA, 5, device="gpu"), "'gpu' cannot be used"),
         (lambda: bo.kernel_ridge(DATA, [1, 0]), "gamma must be a positive"),
-        (lambda: bo.kernel_ridge(noisy_sphere(30_000), [1]), "21.6 GB"),
-        (lambda: bo.train_ntk(noisy_sphere(10_001), 1), "limit of 10,000"),
+        (lambda: bo.kernel_ridge(noisy_sphere(100_001), [1]), "limit of 100,000"),
+        (lambda: bo.train_ntk(noisy_sphere(100_001), 1), "limit of 100,000"),
     ],
 )
 def test_bad_input_is_refused_by_name(call, message):

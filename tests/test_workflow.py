@@ -13,7 +13,7 @@ from project import QUICK, SOURCE, Project
 from benign_overfitting.files import sha256
 
 PAPER = ["figure2", "figure4", "figure5", "figure6", "figure7", "figure8", "figure_krr"]
-EVERY_RUN = 15  # of the paper's figures, in the quick config
+EVERY_RUN = {"train": 13, "train_batch": 1}  # of the paper's figures, in the quick config
 
 
 def redone(figures, **others):
@@ -113,8 +113,8 @@ def test_comments_and_docstrings_rerun_nothing(project):
     ("file", "target", "expected"),
     [
         (f"{SOURCE}/plots/style.py", "paper", {"draw": 7, "publish": 7}),
-        (f"{SOURCE}/models/simd/lanes.py", "paper", redone(7, train=EVERY_RUN)),
-        ("workflow/scripts/train.py", "paper", redone(7, train=EVERY_RUN)),
+        (f"{SOURCE}/models/simd/lanes.py", "paper", redone(7, **EVERY_RUN)),
+        ("workflow/scripts/train.py", "paper", redone(7, **EVERY_RUN)),
         (f"{SOURCE}/studies/sgd/draw.py", "all", {"draw": 1, "publish": 1}),
         (f"{SOURCE}/studies/sgd/compute.py", "lecture", redone(1, study=1)),
         (f"{SOURCE}/studies/sgd/claims.py", "all", {"judge": 1, "publish_claims": 1}),

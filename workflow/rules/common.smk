@@ -161,14 +161,14 @@ def sweep_table(figure_name, options):
 def figure_table(figure_name, figure):
     if figure.sweep:
         return sweep_table(figure_name, figure.sweep)
-    runs = [run_curves(experiment) for _, experiment in figure.runs]
-    labelled = [batch_curves(batch) for batch in figure.batches]
-    labelled += [part_table(figure.study, part) for part in figure.parts]
+    # The rows of a batch, and of a study's part, come with their labels.
+    curves = [batch_curves(runs) if runs[1:] else run_curves(runs[0][1]) for runs in figure.jobs]
+    labels = [{} if runs[1:] else runs[0][0] for runs in figure.jobs]
     name = plan(
         figure_name,
         code("figures.smk", "figure_table.py", *COMPUTING),
-        inputs=runs + labelled,
-        labels=[labels for labels, _ in figure.runs] + [{} for _ in labelled],
+        inputs=curves + [part_table(figure.study, part) for part in figure.parts],
+        labels=labels + [{} for _ in figure.parts],
         crossings=figure.plot == "crossings",
     )
     return f"results/tables/{name}.csv"

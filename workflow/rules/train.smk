@@ -26,7 +26,7 @@ rule train:
 
 
 rule train_batch:
-    """Several runs that differ only in their seeds, as Figures 5 and 7 need them."""
+    """Several short runs on one data set, one after the other."""
     input:
         table=ancient(planned("inputs")),
     output:

@@ -7,6 +7,5 @@ from benign_overfitting.workflow.job import job
 with job(snakemake) as (path,):
     table = stack(zip(snakemake.params.labels, map(pd.read_csv, snakemake.input), strict=True))
     if snakemake.params.crossings:
-        table = landmarks(table, ["n", "seed"]).sort_values(["n", "seed"])
-        table = table[["n", "seed", "iteration", "risk", "status"]]
+        table = landmarks(table, ["n", "seed"])[["n", "seed", "iteration", "risk", "status"]]
     write_csv(path, table)

@@ -69,9 +69,8 @@ def train(
 
     def descend(leaps: bool) -> NetworkRun:
         # Both methods lay the weights out alike, so that their plain steps agree to the last bit.
-        passes = open_passes(
-            network.hidden, network.output, data.x_train, data.n * horizon, device, backend
-        )
+        visits = data.n * horizon + len(data.y_test) * bisect_left(schedule.grid, horizon)
+        passes = open_passes(network.hidden, network.output, data.x_train, visits, device, backend)
         state = State(passes, data, learning_rate)
         state.require_stable(network.hidden, network.output)
         leaper = Leaper(state, network, tolerance, horizon) if leaps else None

@@ -54,7 +54,7 @@ class Network:
         """f at each row of ``x``, to float32 accuracy."""
         x = finite_array("x", x, ndim=2)
         passes = open_passes(self.hidden, self.output, x, len(x), "cpu", "numba")
-        return passes.forward(passes.weights, passes.samples(x))
+        return passes.forward(passes.weights, passes.samples(x, training=False))
 
     def to_torch(self) -> "torch.nn.Module":
         """The same function as a module from (n, d) to (n,), in which only W asks for gradients."""

@@ -14,8 +14,8 @@ class Passes(Protocol):
 
     weights: Any
 
-    def samples(self, x: Array) -> Any:
-        """Lay out inputs of shape (n, d)."""
+    def samples(self, x: Array, training: bool = True) -> Any:
+        """Lay out inputs of shape (n, d). Only ``training`` samples may go to :meth:`advance`."""
 
     def forward(self, weights: Any, samples: Any) -> Array:
         """f(x_i) = Σ_j a_j relu(w_j·x_i) / √m."""

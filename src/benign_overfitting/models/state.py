@@ -36,7 +36,8 @@ class State:
         self.data, self.learning_rate = data, learning_rate
         self.iteration = self.updates = 0
         self._passes, self._weights = passes, passes.weights
-        self._train, self._test = passes.samples(data.x_train), passes.samples(data.x_test)
+        self._train = passes.samples(data.x_train)
+        self._test = passes.samples(data.x_test, training=False)
         self.residual = data.y_train - passes.forward(self._weights, self._train)
         self.distance, self._squares = 0.0, self.residual @ self.residual
         self._ceiling = _BLOW_UP * (self._squares + data.n)

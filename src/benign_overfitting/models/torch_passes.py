@@ -61,7 +61,7 @@ class TorchPasses:
             w = weights[start : start + size].to(x)
             yield slice(start, start + size), torch.mm(w, x.T, out=buffer[: len(w)])
 
-    def samples(self, x: Array) -> Tensor:
+    def samples(self, x: Array, training: bool = True) -> Tensor:
         return self._float32(x)
 
     @_full_precision()

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 import matplotlib as mpl
 import matplotlib.style
 import numpy as np
-import seaborn as sns
 from cycler import cycler
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
@@ -30,39 +30,59 @@ STAR: dict[str, Any] = {
 TROUGH: dict[str, Any] = {"marker": "v", "markersize": 6, "linestyle": "none", "zorder": 4}
 GUIDE: dict[str, Any] = {"color": INK, "linestyle": ":", "linewidth": 1.2}
 
-# seaborn's colour-blind palette, with the most distinct hues first and yellow last.
-_HUES = (0, 1, 2, 3, 4, 9, 5, 7, 6, 8)
+# The colour-blind palette of seaborn, with the most distinct hues first and yellow last.
+_HUES = "0173b2 de8f05 029e73 d55e00 cc78bc 56b4e9 ca9161 949494 fbafe4 ece133".split()  # noqa: SIM905
+_TICKS = {
+    "color": "0.15",
+    "labelsize": 9.68,
+    "major.size": 4.8,
+    "major.width": 1,
+    "minor.size": 3.2,
+    "minor.width": 0.8,
+}
+_THEME = {
+    **{f"{axis}tick.{name}": value for axis in "xy" for name, value in _TICKS.items()},
+    "axes.axisbelow": True,
+    "axes.edgecolor": "0.15",
+    "axes.grid": True,
+    "axes.labelcolor": "0.15",
+    "axes.linewidth": 1,
+    "axes.prop_cycle": cycler(color=[f"#{hue}" for hue in _HUES]),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": "medium",
+    "font.family": "DejaVu Sans",
+    "font.size": 9.6 * 1.1,
+    "grid.color": "0.92",
+    "legend.fontsize": 8.5,
+    "legend.frameon": False,
+    "legend.title_fontsize": "medium",
+    "lines.linewidth": 1.6,
+    "lines.markersize": 4.8,
+    "lines.solid_capstyle": "round",
+    "patch.edgecolor": "white",
+    "patch.force_edgecolor": True,
+    "patch.linewidth": 0.8,
+    "pdf.fonttype": 42,
+    "savefig.dpi": 150,
+    "text.color": "0.15",
+}
 
 
 @contextmanager
 def theme() -> Iterator[None]:
     """Our style in place of the user's matplotlibrc, for as long as the block lasts."""
-    settings = {
-        **sns.axes_style("ticks"),
-        **sns.plotting_context("paper", font_scale=1.1),
-        "axes.prop_cycle": cycler(color=list(colours(range(len(_HUES))).values())),
-        "axes.grid": True,
-        "axes.spines.right": False,
-        "axes.spines.top": False,
-        "font.family": "DejaVu Sans",
-        "grid.color": "0.92",
-        "legend.fontsize": 8.5,
-        "legend.frameon": False,
-        "lines.linewidth": 1.6,
-        "pdf.fonttype": 42,
-        "savefig.dpi": 150,
-    }
-    with matplotlib.style.context(["default", settings]):
+    with matplotlib.style.context(["default", _THEME]):
         yield
 
 
 def colours(keys: Iterable[K]) -> dict[K, Any]:
     """A colour-blind-safe colour for each distinct key, in order of appearance."""
     distinct = list(dict.fromkeys(keys))
-    if len(distinct) > len(_HUES):
-        return dict(zip(distinct, sns.color_palette("viridis", len(distinct)), strict=True))
-    palette = sns.color_palette("colorblind")
-    return {key: palette[hue] for key, hue in zip(distinct, _HUES, strict=False)}
+    palette: Any = [f"#{hue}" for hue in _HUES]
+    if len(distinct) > len(palette):
+        palette = mpl.colormaps["viridis"](np.linspace(0, 1, len(distinct) + 2)[1:-1])
+    return dict(zip(distinct, map(to_rgb, palette), strict=False))
 
 
 def panels(

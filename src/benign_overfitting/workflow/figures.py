@@ -3,19 +3,20 @@
 import inspect
 from dataclasses import dataclass, field
 from importlib import import_module
-from itertools import product
+from itertools import groupby, product
 from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
-from benign_overfitting.experiment import Experiment, FiniteWidth, Ridge, Rows, Sphere, Training
+from benign_overfitting.experiment import Experiment, FiniteWidth, Ridge, Training
 from benign_overfitting.studies import KernelSize, Part, Shared, Study, Width
 from benign_overfitting.sweeps.options import Options
 from benign_overfitting.validation import Count, Noise, Positive, Strict, Values
 
 DatasetName = Literal["abalone", "wine", "sphere"]
-Labels = dict[str, Any]
-_BATCH = 10
+LabelledRun = tuple[dict[str, Any], Experiment]
+# Starting Python takes as long as a short run, so repeats and small ridge paths share a job.
+_BATCH, _SMALL_RIDGE = 10, 5000
 
 _CURVES = (
     "Empirical (dashed) and excess (solid) risk against {axis}, a colour for each n. A star marks "
@@ -26,23 +27,26 @@ _REAL = " On real data the solid curve is the test error, which also holds the B
 
 @dataclass(frozen=True)
 class Figure:
-    """A figure's table comes from its ``runs``, a ``study``'s ``parts``, or a user's ``sweep``.
+    """A figure's table comes from runs, a ``study``'s ``parts``, or a user's ``sweep``.
 
-    Each run comes with the labels that its rows get in the table. The runs of each of its
-    ``batches`` share one job, which saves starting Python for each. ``plot`` names the module that
-    draws the table, with these ``options``. ``subject`` tells the claims what it was run on.
+    Each run comes with the labels that its rows get in the table. ``jobs`` holds the runs in
+    groups that share one process. ``plot`` names the module that draws the table, with these
+    ``options``. ``subject`` tells the claims what the figure was run on.
     """
 
     group: str
     caption: str
     plot: str
     options: dict[str, Any]
-    runs: list[tuple[Labels, Experiment]] = field(default_factory=list)
-    batches: list[list[tuple[Labels, Experiment]]] = field(default_factory=list)
+    jobs: list[list[LabelledRun]] = field(default_factory=list)
     study: Study | None = None
     parts: list[Part] = field(default_factory=list)
     sweep: Options | None = None
     subject: str = ""
+
+    @property
+    def runs(self) -> list[Experiment]:
+        return [experiment for job in self.jobs for _, experiment in job]
 
 
 class Curves(Strict):
@@ -92,7 +96,9 @@ class Curves(Strict):
         caption = f"{title}. {_CURVES.format(axis='iterations')}{_REAL if data.tables else ''}"
         caption += " Diamonds are the two crossings that the paper prints." if printed else ""
         options = {"title": title, "synthetic": not data.tables, "paper_points": printed}
-        return Figure("Paper", caption, "curves", options, runs, subject=data.name)
+        return Figure(
+            "Paper", caption, "curves", options, [[run] for run in runs], subject=data.name
+        )
 
 
 class Repeats(Strict):
@@ -107,25 +113,20 @@ class Repeats(Strict):
                 f"it repeats {self.repeats}, which must be a figure of curves with one noise level"
             )
 
-        def run(n: int, seed: int) -> tuple[Labels, Experiment]:
+        def run(n: int, seed: int) -> LabelledRun:
             return {"n": n, "seed": seed}, curves.experiment(shared, n, curves.noise[0], seed)
 
         # The first seed's runs are those of the other figure.
         first, *others = range(shared.seed, shared.seed + self.seeds)
-        runs = [run(n, first) for n in curves.sizes]
-        batches = [
-            [run(n, seed) for seed in others[start : start + _BATCH]]
-            for n, start in product(curves.sizes, range(0, len(others), _BATCH))
-        ]
+        batches = [[first], *(others[at : at + _BATCH] for at in range(0, len(others), _BATCH))]
+        jobs = [[run(n, seed) for seed in seeds] for n, seeds in product(curves.sizes, batches)]
         title = f"{curves.title(shared)}, {self.seeds} initialisations"
         caption = (
             f"{title}. The mean crossing for each n, with the standard deviation of its iteration. "
             "Data and noise stay fixed. The legend counts any run without a confirmed crossing."
         )
         subject = getattr(shared, curves.data).name
-        return Figure(
-            "Paper", caption, "crossings", {"title": title}, runs, batches, subject=subject
-        )
+        return Figure("Paper", caption, "crossings", {"title": title}, jobs, subject=subject)
 
 
 class RidgePaths(Strict):
@@ -145,20 +146,21 @@ class RidgePaths(Strict):
     def figure(self, shared: Shared) -> Figure:
         path = self.model_dump(include={"smallest_gamma", "largest_gamma"})
         model = Ridge(**path, training=Training(**shared.training.hardware))
-        datasets: list[tuple[Sphere | Rows, int]] = [
-            (getattr(shared, name), n) for name, sizes in self.sizes.items() for n in sizes
-        ]
-        runs = [
-            (
-                {"data": data.title, "n": n},
-                Experiment(data=data, n=n, noise=self.noise, seed=shared.seed, model=model),
-            )
-            for data, n in datasets
+
+        def run(name: str, n: int) -> LabelledRun:
+            data = getattr(shared, name)
+            experiment = Experiment(data=data, n=n, noise=self.noise, seed=shared.seed, model=model)
+            return {"data": data.title, "n": n}, experiment
+
+        jobs = [
+            [run(name, n) for n in batch]
+            for name, sizes in self.sizes.items()
+            for _, batch in groupby(sizes, lambda n: max(n, _SMALL_RIDGE))
         ]
         title = f"Kernel ridge regression with the NTK, noise σ = {self.noise}"
         caption = f"{title}. {_CURVES.format(axis='1/γ')}{_REAL}"
         options = {"title": title, "synthetic": [shared.sphere.title]}
-        return Figure("Paper", caption, "curves", options, runs)
+        return Figure("Paper", caption, "curves", options, jobs)
 
 
 def study_figure(study: Study, shared: Shared) -> Figure:

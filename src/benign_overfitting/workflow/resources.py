@@ -56,8 +56,8 @@ def for_run(experiment: Experiment) -> Resources:
 
 
 def for_batch(experiments: Sequence[Experiment]) -> Resources:
-    """Runs of one size, one after the other."""
-    needs = for_run(experiments[0])
+    """Runs one after the other, the last of which is the largest."""
+    needs = for_run(experiments[-1])
     return replace(needs, runtime=len(experiments) * needs.runtime)
 
 

@@ -89,7 +89,7 @@ class Settings(Training):
         if isinstance(entry, Repeats):
             return entry.figure(shared, self._entries().get(entry.repeats))
         figure = entry.figure(shared)
-        for _, run in figure.runs:
+        for run in figure.runs:
             if isinstance(run.data, Rows):
                 require_rows(run.n, TABLES[run.data.table].rows, run.data.test_rows)
             if isinstance(run.model, FiniteWidth):

@@ -3,7 +3,8 @@
 Neurons come in blocks of ``LANES`` that point in similar directions. Seen from one sample, most
 blocks are then wholly on or wholly off, which a bounding box proves, and such a block acts as one
 linear map. Only the samples near a block's kinks are visited pair by pair, four at a time so that
-the sums stay in registers. Nothing is approximated.
+the sums stay in registers. Test samples are sorted and boxed in groups too, so that most groups
+need no look at their samples. Nothing is approximated.
 
 Evaluating a block leaves a mask of which neurons are on, from which the next update needs no w·x. A
 mask is a run of ``LANES``-bit words: for each group of ``LANES`` samples, those for which the block
@@ -24,6 +25,7 @@ from benign_overfitting.models.simd.lanes import (
     LANES,
     WORD,
     add,
+    count_bits,
     div,
     fma,
     load,
@@ -49,6 +51,7 @@ from benign_overfitting.models.simd.lanes import (
 
 # An unsigned index spares Numba's test for a negative one.
 _at = np.uintp
+_PADDING = 5  # of the list of near samples
 _ALL = np.uint64(2**LANES - 1)
 
 
@@ -74,57 +77,91 @@ def _bound(w: Array, a: Any, spread: Array, box: Array) -> None:
 
 
 @inline
-def _list_near(mask: Array, groups: int, near: Array) -> int:
-    """Fill ``near`` with the samples that a mask puts near a kink, and count them.
-
-    Its last entry names a row of zeros, which completes the final group of four.
-    """
-    count = 0
-    for group in range(groups):
-        bits = np.uint64(mask[_at(2 * group + 1)])
-        while bits:
-            near[_at(count)] = group * LANES + np.intp(trailing_zeros(bits))
-            count += 1
+def _append(bits: Any, group: int, near: Array, count: int) -> int:
+    """Add the samples that ``bits`` marks in a group to the ``count`` in ``near``."""
+    end: int = count + count_bits(bits)
+    # Four at a time, whether or not there are so many: a branch for each would be mispredicted.
+    while True:
+        for extra in range(4):
+            near[_at(count + extra)] = group * LANES + np.intp(trailing_zeros(bits))
             bits &= bits - np.uint64(1)
+        count += 4
+        if not bits:
+            return end
+
+
+@inline
+def _pad(near: Array, count: int) -> None:
+    """Complete the last four with the list's final entry, which names a row of zeros."""
     for extra in range(3):
         near[_at(count + extra)] = near[-1]
-    return count
+
+
+@inline
+def _classify(group: int, columns: Array, box: Array, f: Array) -> tuple[Any, Any]:
+    """Bits for the samples of a group for which a block is wholly on, and for those near a kink.
+
+    The block's output for the former is added to ``f``.
+    """
+    dim = box.shape[1]
+    centre = reach = value = splat(np.float32(0))
+    for k in range(dim):
+        x = load(columns, group * dim + k)
+        centre = fma(x, splat(box[0, k]), centre)
+        reach = fma(magnitude(x), splat(box[1, k]), reach)
+        value = fma(x, splat(box[2, k]), value)
+    # One difference decides both "near" and "on", so a tie cannot fall between them.
+    margin = sub(magnitude(centre), reach)
+    active = where_nonnegative(margin, centre)
+    store(f, group, add(load(f, group), where_positive(active, value)))
+    return positive_bits(active), negative_bits(margin)
+
+
+@inline
+def _classify_groups(band: int, bounds: Array, box: Array, maps: Array) -> Any:
+    """Bits for those of ``LANES`` groups that have samples near a block's kinks.
+
+    For the groups on whose side the block is wholly on, its linear map is added to ``maps``.
+    """
+    dim = box.shape[1]
+    centre = reach = splat(np.float32(0))
+    for k in range(dim):
+        middle, radius = load(bounds, 2 * (band * dim + k)), load(bounds, 2 * (band * dim + k) + 1)
+        centre = fma(middle, splat(box[0, k]), centre)
+        reach = fma(magnitude(middle), splat(box[1, k]), reach)
+        reach = fma(radius, splat(abs(box[0, k]) + box[1, k]), reach)
+    margin = sub(magnitude(centre), reach)
+    active = where_nonnegative(margin, centre)
+    for k in range(dim):
+        row = band * dim + k
+        store(maps, row, add(load(maps, row), where_positive(active, splat(box[2, k]))))
+    return negative_bits(margin)
 
 
 @inline
 def _evaluate(
-    w: Array,
-    a: Any,
-    spread: Array,
-    rows: Array,
-    columns: Array,
-    box: Array,
-    near: Array,
-    f: Array,
-    mask: Array,
-    masked: bool,
+    w: Array, a: Any, spread: Array, samples: Any, scratch: Any, f: Array, mask: Array, masked: bool
 ) -> int:
     """Add Σ_j a_j relu(w_j·x_i) over one block to ``f``. Returns the length of its ``mask``.
 
     Unless ``masked``, no update will read the mask, and it is left unfinished.
     """
-    dim, groups, count = len(w), len(columns), len(near) - 4
+    (rows, columns, bounds), (box, near, maps) = samples, scratch
+    dim, groups, count = len(w), len(columns), len(near) - _PADDING
     if groups:
         _bound(w, a, spread, box)
-        for group in range(groups):
-            centre = reach = value = splat(np.float32(0))
-            for k in range(dim):
-                x = load(columns, group * dim + k)
-                centre = fma(x, splat(box[0, k]), centre)
-                reach = fma(magnitude(x), splat(box[1, k]), reach)
-                value = fma(x, splat(box[2, k]), value)
-            # One difference decides both "near" and "on", so a tie cannot fall between them.
-            margin = sub(magnitude(centre), reach)
-            active = where_nonnegative(margin, centre)
-            store(f, group, add(load(f, group), where_positive(active, value)))
-            mask[_at(2 * group)] = positive_bits(active)
-            mask[_at(2 * group + 1)] = negative_bits(margin)
-        count = _list_near(mask, groups, near)
+        count = 0
+        for band in range(len(bounds)):
+            bits = _classify_groups(band, bounds, box, maps)
+            while bits:
+                group = int(band * LANES + np.intp(trailing_zeros(bits)))
+                count = _append(_classify(group, columns, box, f)[1], group, near, count)
+                bits &= bits - np.uint64(1)
+        for group in range(0 if len(bounds) else groups):
+            active, mixed = _classify(group, columns, box, f)
+            mask[_at(2 * group)], mask[_at(2 * group + 1)] = active, mixed
+            count = _append(mixed, group, near, count)
+        _pad(near, count)
     length = 2 * groups
     for s in range(0, count, 4):
         i = near[_at(s)], near[_at(s + 1)], near[_at(s + 2)], near[_at(s + 3)]
@@ -166,7 +203,7 @@ def _gradient(
     mask: Array, push: Array, rows: Array, columns: Array, near: Array, gradient: Array
 ) -> int:
     """Set ``gradient`` to Σ_i 1{w_j·x_i > 0} push_i x_i. Returns the length of the ``mask``."""
-    dim, groups, count = len(gradient), len(columns), len(near) - 4
+    dim, groups, count = len(gradient), len(columns), len(near) - _PADDING
     for k in range(dim):
         store(gradient, k, splat(np.float32(0)))
     if groups:
@@ -176,7 +213,10 @@ def _gradient(
                 store(gradient, k, fma(p, load(columns, group * dim + k), load(gradient, k)))
         for k in range(dim):
             store(gradient, k, splat(total(load(gradient, k))))
-        count = _list_near(mask, groups, near)
+        count = 0
+        for group in range(groups):
+            count = _append(np.uint64(mask[_at(2 * group + 1)]), group, near, count)
+        _pad(near, count)
     for s in range(0, count, 4):
         i = near[_at(s)], near[_at(s + 1)], near[_at(s + 2)], near[_at(s + 3)]
         word = 2 * groups + s
@@ -196,8 +236,7 @@ def _gradient(
 def _run_chunk(
     blocks: range,
     network: Any,
-    rows: Array,
-    columns: Array,
+    samples: Any,
     move: Any,
     old: Array,
     new: Array,
@@ -206,7 +245,7 @@ def _run_chunk(
 ) -> None:
     """One chunk of blocks. It is a function of its own so that threads share no reference count."""
     (hidden, output, spread), (push, repeat, before, moved) = network, move
-    w, gradient, box, near, spare, ignored = scratch
+    (w, gradient, spare, ignored, lists), (rows, columns, _) = scratch, samples
     dim, read, written = len(w), 0, 0
     for block in blocks:
         a, start = load(output, block), block * dim
@@ -217,8 +256,8 @@ def _run_chunk(
         if len(push):
             mask = old[read:] if known else spare
             if not known:
-                _evaluate(w, a, spread, rows, columns, box, near, ignored, mask, True)
-            read += _gradient(mask, push, rows, columns, near, gradient)
+                _evaluate(w, a, spread, samples, lists, ignored, mask, True)
+            read += _gradient(mask, push, rows, columns, lists[1], gradient)
             for k in range(dim):
                 weight = load(hidden, start + k)
                 if repeat:
@@ -228,7 +267,7 @@ def _run_chunk(
                 store(w, k, narrow(weight))
         fits = written + len(spare) <= len(new)
         mask = new[written:] if fits else spare
-        written += _evaluate(w, a, spread, rows, columns, box, near, f, mask, fits)
+        written += _evaluate(w, a, spread, samples, lists, f, mask, fits)
 
 
 @cached
@@ -239,6 +278,7 @@ def update_and_forward(
     n: int,
     rows: Array,
     columns: Array,
+    bounds: Array,
     push: Array,
     repeat: float,
     before: Array,
@@ -255,6 +295,9 @@ def update_and_forward(
         spread: The samples' scale by axis.
         rows: The ``n`` samples and at least one row of zeros.
         columns: The same as (groups, d, LANES). With no groups, every pair is visited.
+        bounds: The middle and the radius of a box around each group's directions, as
+            (bands of LANES groups, 2d, LANES). It may have no bands, and must have none in an
+            update.
         moved: Receives w_j + a_j Σ_i 1{w_j·x_i > 0} push_i x_i + repeat (w_j − before_j).
             It may be ``hidden`` itself.
         old: For each chunk, as many of ``hidden``'s masks as fit. The others are made again.
@@ -264,17 +307,23 @@ def update_and_forward(
     """
     dim, vectors = len(spread), len(rows) // LANES
     f, ignored = zeros(vectors).ravel(), zeros(vectors).ravel()
-    near = np.minimum(np.arange(n + 4), n).astype(np.uint32)
+    near = np.minimum(np.arange(n + _PADDING), n).astype(np.uint32)
     spare = np.empty(longest_mask(n, len(columns)), old.dtype)
-    scratch = zeros(dim), zeros(dim), np.empty((3, dim), np.float32), near, spare, ignored
+    maps = zeros(len(bounds) * dim)
+    lists = np.empty((3, dim), np.float32), near, maps
+    scratch, samples = (zeros(dim), zeros(dim), spare, ignored, lists), (rows, columns, bounds)
     network, move = (hidden, output, spread), (push, repeat, before, moved)
     while True:
         chunk = take_next(taken)
         if chunk >= len(sums):
             return
-        f[:] = 0
+        f[:], maps[:] = 0, 0
         blocks = range(chunk * len(hidden) // len(sums), (chunk + 1) * len(hidden) // len(sums))
-        _run_chunk(blocks, network, rows, columns, move, old[chunk], new[chunk], f, scratch)
+        _run_chunk(blocks, network, samples, move, old[chunk], new[chunk], f, scratch)
+        for group in range(len(columns) if len(bounds) else 0):
+            for k in range(dim):
+                slope = splat(maps[group // LANES * dim + k, group % LANES])
+                store(f, group, fma(load(columns, group * dim + k), slope, load(f, group)))
         for sample in range(n):
             sums[chunk, sample] = f[sample]
 
@@ -282,7 +331,10 @@ def update_and_forward(
 def _signature() -> tuple[Any, ...]:
     f32, i64 = types.float32, types.int64
     weights, masks = types.float64[:, :, ::1], numba.from_dtype(WORD)[:, ::1]
-    network, samples = (weights, f32[:, ::1], f32[::1]), (i64, f32[:, ::1], f32[:, :, ::1])
+    network, samples = (
+        (weights, f32[:, ::1], f32[::1]),
+        (i64, f32[:, ::1], f32[:, :, ::1], f32[:, :, ::1]),
+    )
     move = f32[::1], types.float64, weights, weights
     return *network, *samples, *move, masks, masks, f32[:, ::1], i64[::1]
 

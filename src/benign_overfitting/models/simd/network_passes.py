@@ -21,7 +21,7 @@ _NO_MASKS = np.empty((_MAX_CHUNKS, 0), WORD)
 # Sorting a neuron costs about as much as this many visits of it to a sample.
 _SORT_COST = 5_000
 # Boxes cost more than they save once this share of the samples is near a block's kinks.
-_MAX_NEAR = 0.7
+_MAX_NEAR, _MAX_NEAR_FOR_GROUPS = 0.7, 0.2
 # Over a long run a typical neuron turns by about this angle times 1/√m.
 _TURN = 5
 
@@ -38,6 +38,8 @@ class _Samples(NamedTuple):
     n: int
     rows: Array
     columns: Array
+    bounds: Array
+    order: Array | slice
 
 
 class NumbaPasses:
@@ -53,10 +55,12 @@ class NumbaPasses:
         self._axes: Array | None = None
         self._order = np.arange(self._width)
         self._spread = np.ones(dim, np.float32)
+        self._near_share = 1.0
         if visits > _SORT_COST:
             _, singular, axes = np.linalg.svd(x, full_matrices=len(x) < dim)
             spread = np.pad(singular, (0, dim - len(singular))) / (singular[0] or 1)
-            if spread.any() and _near_share(spread, self._width) < _MAX_NEAR:
+            self._near_share = _near_share(spread, self._width) if spread.any() else 1
+            if self._near_share < _MAX_NEAR:
                 self._axes, self._spread = axes.T, spread.astype(np.float32)
                 hidden = hidden @ self._axes
                 self._order = _by_direction(hidden * spread, output)
@@ -69,13 +73,22 @@ class NumbaPasses:
         self._masks: list[_Masks] = []
         self._threads = Threads()
 
-    def samples(self, x: Array) -> _Samples:
-        # At least one row of zeros follows the samples: the loop pads with it.
+    def samples(self, x: Array, training: bool = True) -> _Samples:
+        dim = x.shape[1]
+        order: Array | slice = slice(None)
         turned = x if self._axes is None else x @ self._axes
-        rows = np.pad(turned, ((0, LANES - len(x) % LANES), (0, 0))).astype(np.float32)
+        # Boxes around groups of samples pay where those around neurons are tight.
+        boxed = not training and self._near_share < _MAX_NEAR_FOR_GROUPS and len(x) > 8 * LANES
+        if boxed:
+            order = _kd_order(_directions(turned)[0].astype(np.float32))
+        # At least one row of zeros follows the samples: the loop pads with it.
+        spare = LANES - len(x) % LANES
+        rows = np.pad(turned[order], ((0, spare), (0, 0))).astype(np.float32)
         # Boxes around unsorted neurons prove nothing, so no group is tested against them.
-        groups = rows.reshape(-1, LANES, x.shape[1])[: 0 if self._axes is None else None]
-        return _Samples(len(x), rows, aligned(groups.swapaxes(1, 2), np.float32))
+        groups = rows.reshape(-1, LANES, dim)[: 0 if self._axes is None else None]
+        bounds = _group_bounds(rows[: len(x)]) if boxed else np.empty((0, 2 * dim, LANES))
+        columns, bounds = (aligned(a, np.float32) for a in (groups.swapaxes(1, 2), bounds))
+        return _Samples(len(x), rows, columns, bounds, order)
 
     def forward(self, weights: Array, samples: _Samples) -> Array:
         still = np.empty(0, np.float32), 0.0, weights, weights
@@ -121,11 +134,13 @@ class NumbaPasses:
 
     def _run_loop(self, weights: Array, samples: _Samples, *more: Any) -> Array:
         sums, taken = np.empty((self._chunks, samples.n), np.float32), np.zeros(1, np.int64)
-        arguments = (weights, self._output, self._spread, *samples, *more, sums, taken)
+        arguments = (weights, self._output, self._spread, *samples[:-1], *more, sums, taken)
         work = weights.size * len(samples.rows)
         threads = min(self._chunks, work // _WORK_PER_THREAD)
         self._threads.run(lambda: update_and_forward(*arguments), threads)
-        return np.asarray(sums.sum(axis=0, dtype=np.float64) / self._root)
+        f = np.empty(samples.n)
+        f[samples.order] = sums.sum(axis=0, dtype=np.float64) / self._root
+        return f
 
 
 def _near_share(spread: Array, width: int) -> float:
@@ -136,14 +151,35 @@ def _near_share(spread: Array, width: int) -> float:
     return float(sides.sum() / np.linalg.norm(spread))
 
 
+def _directions(x: Array) -> tuple[Array, Array]:
+    """Each row over its length, which is measured as the sum of its sizes; and those lengths."""
+    lengths = np.abs(x) @ np.ones(x.shape[1]) + 1e-30
+    return x / lengths[:, None], lengths
+
+
+def _group_bounds(x: Array) -> Array:
+    """A box around the directions of each group of samples, laid out as the loop reads it."""
+    starts, directions = np.arange(0, len(x), LANES), _directions(x)[0]
+    low, high = (extreme.reduceat(directions, starts) for extreme in (np.minimum, np.maximum))
+    # The slack covers rounding. Groups past the last have an empty box, and are never near.
+    radius = (high - low) / 2 + 1e-5 * np.maximum(high, -low)
+    boxes = np.stack([(high + low) / 2, radius], axis=2).reshape(len(starts), -1)
+    padded = np.pad(boxes, ((0, LANES - len(starts) % LANES), (0, 0)))
+    return padded.reshape(-1, LANES, boxes.shape[1]).swapaxes(1, 2)
+
+
 def _by_direction(hidden: Array, output: Array) -> Array:
-    """A k-d tree order of the neurons, in which each run of ``LANES`` points one way."""
-    length = np.abs(hidden).sum(axis=1) + 1e-30
+    """An order of the neurons in which each run of ``LANES`` points one way."""
+    directions, length = _directions(hidden)
     # Short neurons turn fastest, and a twin turns the other way: keeping such neurons together
     # keeps the boxes small as training goes on.
     slowness = np.maximum(length / np.median(length), 1e-6)
     turning = np.sign(output) / slowness * (_TURN / math.sqrt(len(hidden)))
-    points = np.column_stack([hidden / length[:, None], turning]).astype(np.float32)
+    return _kd_order(np.column_stack([directions, turning]).astype(np.float32))
+
+
+def _kd_order(points: Array) -> Array:
+    """The order of a k-d tree, in which each run of ``LANES`` points lies close together."""
     order = np.arange(len(points))
     size = LANES << math.ceil(math.log2(len(points) / LANES))
     while size > LANES:

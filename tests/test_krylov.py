@@ -1,0 +1,174 @@
+"""The Krylov solver against NumPy's eigendecomposition, in float64."""
+
+from functools import partial
+
+import numba
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import noisy_sphere, risks, uci_split
+from sklearn.metrics.pairwise import rbf_kernel
+
+import benign_overfitting as bo
+from benign_overfitting.models import gram, infinite
+from benign_overfitting.models.dense import Spectrum
+from benign_overfitting.models.infinite import KernelSolver, gamma_path
+from benign_overfitting.models.krylov import Krylov
+from benign_overfitting.models.simd.kernel_products import TangentProduct
+from benign_overfitting.models.torch_products import TorchProduct
+
+GAMMAS = gamma_path(1e-8, 10)
+CUDA = pytest.param(
+    "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+)
+
+
+def exact(data, gains, kernel=bo.ntk):
+    values, vectors = np.linalg.eigh(kernel(data.x_train, data.x_train) / data.n)
+    values = np.maximum(values, 0)[:, None]
+    weights = gains(values) * (vectors.T @ data.y_train)[:, None]
+    train = vectors @ (values * weights) - data.y_train[:, None]
+    test = kernel(data.x_test, data.x_train) @ (vectors @ weights) / data.n - data.y_test[:, None]
+    return np.column_stack([np.mean(train**2, axis=0), np.mean(test**2, axis=0)])
+
+
+def assert_promise(run, expected):
+    np.testing.assert_allclose(risks(run), expected, rtol=1e-3, atol=1e-6)
+
+
+def awkward(kind, n=700):
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((n + 100, {"d = 1": 1, "d = 2": 2, "d = 200": 200}.get(kind, 4)))
+    y = np.sin(x[:, 0]) + np.abs(x[:, -1])
+    match kind:
+        case "repeated rows":
+            x[:] = x[rng.integers(150, size=len(x))]
+        case "nearly repeated rows":
+            x[::2] = x[1::2] + 1e-5 * x[::2]
+        case "zero rows":
+            x[::3] = 0
+        case "badly scaled columns":
+            x *= [30, 1, 0.01, 1e-4]
+        case "far test points":
+            x[-2:] *= 300
+        case "large targets":
+            y *= 1e4
+    data = bo.Split(x[:n], y[:n], x[n:], y[n:])
+    if kind == "one test point":
+        data = bo.Split(x[:n], y[:n], x[-1:], y[-1:])
+    return data if kind == "no noise" else data.with_noise(0.2, 0)
+
+
+KINDS = "d = 1, d = 2, d = 200, repeated rows, nearly repeated rows, zero rows, no noise"
+KINDS += ", badly scaled columns, far test points, large targets, one test point"
+
+
+@pytest.fixture(params=["numpy", "stored", "fused"])
+def products(request, monkeypatch):
+    """Each way to multiply, at a size where it is not the usual one."""
+    if request.param != "numpy":
+        monkeypatch.setattr(gram, "_COMPILED_FROM", 0)
+    if request.param == "fused":
+        monkeypatch.setattr(gram, "MAX_STORED_BYTES", 0)
+
+
+@pytest.mark.parametrize("kind", KINDS.split(", "))
+def test_both_paths_keep_the_promise(kind, products):
+    data = awkward(kind)
+    solver = KernelSolver(data)
+    rate, schedule = 0.9 / solver.top_eigenvalue, infinite.Schedule.of(10**7, None, None)
+    steps = np.array(schedule.measured)
+
+    def descent(values):
+        values = np.maximum(values, 1e-13 / rate)
+        return (1 - (1 - 2 * rate * values) ** steps) / values
+
+    assert_promise(solver.descent(schedule, rate)[0], exact(data, descent))
+    assert isinstance(solver._method, Krylov)
+    assert_promise(solver.ridge(GAMMAS)[0], exact(data, lambda values: 1 / (values + GAMMAS)))
+
+
+@given(n=st.integers(1, 700), dim=st.integers(1, 70), seed=st.integers(0, 99))
+def test_every_product_is_the_kernels(n, dim, seed):
+    rng = np.random.default_rng(seed)
+    x, vectors = rng.standard_normal((n, dim)), rng.standard_normal((2, n))
+    x[rng.integers(n, size=3)] = np.outer([0, -2, 1], x[0])
+    scale = np.sqrt(n) * np.sum(x * x, axis=1).max()
+    for product, error in (
+        (TangentProduct(x, np.float64, stored=True), 1e-8),
+        (TangentProduct(x, np.float64, stored=False), 1e-8),
+        (TangentProduct(x, np.float32, stored=False), 1e-6),
+        (TorchProduct(x, "cpu"), 1e-8),
+    ):
+        np.testing.assert_allclose(product(vectors), vectors @ bo.ntk(x, x), 0, error * scale)
+
+
+def test_float32_keeps_the_angle_between_close_points():
+    x = np.array([[1, 0], [np.cos(1e-4), np.sin(1e-4)]])
+    gram_matrix = TangentProduct(x, np.float32, stored=False)(np.eye(2))
+    assert gram_matrix[0, 0] - gram_matrix[0, 1] == pytest.approx(1e-4 / (2 * np.pi), rel=0.01)
+
+
+@pytest.mark.parametrize("stored_bytes", [0, 1e9])
+def test_a_kernel_of_ones_own(stored_bytes, monkeypatch):
+    monkeypatch.setattr(gram, "MAX_STORED_BYTES", stored_bytes)
+    data, kernel, gammas = uci_split("wine", 700), partial(rbf_kernel, gamma=0.1), GAMMAS[:50]
+    expected = exact(data, lambda values: 1 / (values + gammas), kernel)
+    assert_promise(bo.kernel_ridge(data, gammas, kernel), expected)
+
+
+@pytest.mark.parametrize("n", [30, 700])
+@pytest.mark.parametrize(
+    ("kernel", "message"),
+    [
+        (lambda x, z: np.sum(x, axis=1), "must give a matrix"),
+        (lambda x, z: np.full((len(x), len(z)), np.nan), "NaN"),
+        (lambda x, z: -x @ z.T, "not positive semidefinite"),
+        ("cosine", "or a function"),
+    ],
+)
+def test_a_bad_kernel_is_refused(kernel, message, n):
+    with pytest.raises(bo.InputError, match=message):
+        bo.kernel_ridge(noisy_sphere(n), [0.1], kernel)
+
+
+def test_many_draws_at_once(products):
+    data = noisy_sphere(1300)
+    targets = np.array([data.with_noise(0.3, 1).y_train, 0 * data.y_train, data.x_train[:, 0]])
+    runs = KernelSolver(data, targets=targets).ridge(GAMMAS[:60])
+    train, test = Spectrum(data, targets=targets).risks(infinite.ridge_filter(GAMMAS[:60]))
+    for run, *expected in zip(runs, train, test, strict=True):
+        assert_promise(run, np.transpose(expected))
+
+
+def test_the_thread_count_changes_no_bit(products):
+    curves = []
+    for threads in (1, 2):
+        numba.set_num_threads(threads)
+        curves.append(bo.kernel_ridge(noisy_sphere(1500), GAMMAS[:60]).curves)
+    assert curves[0].equals(curves[1])
+
+
+def test_a_run_ends_at_its_confirmed_crossing_as_the_dense_one_does(monkeypatch):
+    run = bo.train_ntk(noisy_sphere(800), 100, max_iterations=10**12)
+    monkeypatch.setattr(infinite, "_DENSE_UP_TO", 800)
+    dense = bo.train_ntk(noisy_sphere(800), 100, max_iterations=10**12)
+    assert_promise(run, risks(dense))
+    assert run.crossing.status == "crossed"
+
+
+@pytest.mark.parametrize(("gamma", "cause"), [(1e-18, "rounding errors"), (1e-7, "too few")])
+def test_a_path_out_of_reach_gives_no_number(gamma, cause, monkeypatch, products):
+    monkeypatch.setattr(infinite, "MAX_DENSE_SAMPLES", 10)
+    monkeypatch.setattr(infinite, "_MAX_PRODUCTS", 20 if cause == "too few" else 300)
+    with pytest.raises(bo.InputError, match=cause):
+        bo.kernel_ridge(awkward("repeated rows"), [gamma])
+
+
+@pytest.mark.parametrize("device", ["cpu", CUDA])
+def test_the_products_through_torch(device):
+    data = uci_split("abalone", 1500)
+    run = bo.kernel_ridge(data, GAMMAS, device=device, backend="torch")
+    assert_promise(run, exact(data, lambda values: 1 / (values + GAMMAS)))
