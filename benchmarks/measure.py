@@ -56,7 +56,10 @@ def release(commit="8bfed54"):
     with tempfile.TemporaryDirectory() as folder:
         archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
         subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        yield Path(folder), os.environ | {"PYTHONPATH": f"{folder}/src"}
+        yield (
+            Path(folder),
+            os.environ | {"PYTHONPATH": f"{folder}/src:{os.environ.get('PYTHONPATH', '')}"},
+        )
 
 
 def watched(command, folder, env=None):

@@ -108,7 +108,7 @@ def search(seeds):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("first", type=int, nargs="?", default=0)
-    parser.add_argument("last", type=int, nargs="?", default=599)
+    parser.add_argument("first", type=int, nargs="?", default=2000)
+    parser.add_argument("last", type=int, nargs="?", default=2599)
     arguments = parser.parse_args()
     raise SystemExit(not search(range(arguments.first, arguments.last + 1)))

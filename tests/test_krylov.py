@@ -38,13 +38,13 @@ def assert_promise(run, expected):
     np.testing.assert_allclose(risks(run), expected, rtol=1e-3, atol=1e-6)
 
 
-def awkward(kind, n=700):
+def awkward(kind, n=1000):
     rng = np.random.default_rng(0)
     x = rng.standard_normal((n + 100, {"d = 1": 1, "d = 2": 2, "d = 200": 200}.get(kind, 4)))
     y = np.sin(x[:, 0]) + np.abs(x[:, -1])
     match kind:
         case "repeated rows":
-            x[:] = x[rng.integers(150, size=len(x))]
+            x[700:] = x[rng.integers(700, size=len(x) - 700)]
         case "nearly repeated rows":
             x[::2] = x[1::2] + 1e-5 * x[::2]
         case "zero rows":
@@ -164,7 +164,7 @@ def test_a_path_out_of_reach_gives_no_number(gamma, cause, monkeypatch, products
     monkeypatch.setattr(infinite, "MAX_DENSE_SAMPLES", 10)
     monkeypatch.setattr(infinite, "_MAX_PRODUCTS", 20 if cause == "too few" else 300)
     with pytest.raises(bo.InputError, match=cause):
-        bo.kernel_ridge(awkward("repeated rows"), [gamma])
+        bo.kernel_ridge(awkward("nearly repeated rows"), [gamma])
 
 
 @pytest.mark.parametrize("device", ["cpu", CUDA])

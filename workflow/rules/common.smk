@@ -34,6 +34,7 @@ FIGURES = SETTINGS.figures
 LECTURE = [name for name, figure in FIGURES.items() if figure.group == "Lecture"]
 OUTPUT = SETTINGS.output
 CONSOLE = Console()
+CORES = workflow.resource_settings.cores or 1
 
 DRAWING_LIBRARIES = (*NUMERICAL_LIBRARIES, "matplotlib", "seaborn", "pillow", "fonttools")
 READING_LIBRARIES = ("pyarrow", "python-calamine", "ucimlrepo")
@@ -105,7 +106,7 @@ def run_curves(experiment):
         experiment.title,
         code("train.smk", "train.py", *COMPUTING, libraries=experiment.model.training.libraries),
         inputs=[raw_table(table) for table in experiment.data.tables],
-        needs=resources.for_run(experiment),
+        needs=resources.for_run(experiment, CORES),
         experiment=experiment,
     )
     return f"results/runs/{name}.csv"
@@ -117,7 +118,7 @@ def batch_curves(runs):
         f"{first.title} and {len(runs) - 1} more",
         code("train.smk", "train_batch.py", *COMPUTING, libraries=first.model.training.libraries),
         inputs=[raw_table(table) for table in first.data.tables],
-        needs=resources.for_batch([experiment for _, experiment in runs]),
+        needs=resources.for_batch([experiment for _, experiment in runs], CORES),
         runs=runs,
     )
     return f"results/batches/{name}.csv"

@@ -11,6 +11,7 @@ rule train:
         "results/logs/train/{name}.log",
     benchmark:
         "results/benchmarks/train/{name}.tsv"
+    priority: 1
     threads: planned("needs.threads")
     resources:
         mem_mb=planned("needs.mem_mb"),
@@ -35,6 +36,7 @@ rule train_batch:
         "results/logs/train_batch/{name}.log",
     benchmark:
         "results/benchmarks/train_batch/{name}.tsv"
+    priority: 2  # long jobs go first, so that no core waits at the end
     threads: planned("needs.threads")
     resources:
         mem_mb=planned("needs.mem_mb"),

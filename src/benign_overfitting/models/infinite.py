@@ -49,6 +49,9 @@ class KernelSolver:
         if torch_device and kernel is not ntk:
             raise InputError("a kernel of your own runs through NumPy, on the CPU only")
         self._targets = data.y_train[None] if targets is None else targets
+        self._unfittable = np.zeros((len(self._targets), 1))
+        if kernel is ntk and data.n > _DENSE_UP_TO:
+            data, self._targets, self._unfittable = _merge_repeats(data, self._targets)
         self._methods = _methods(data, kernel, self._targets, torch_device)
         self._method = next(self._methods)
         self.top_eigenvalue = float(self._method.eigenvalues[-1])
@@ -57,7 +60,8 @@ class KernelSolver:
         """The training and the test risk, each as (draws, points of the path)."""
         while True:
             try:
-                return self._method.risks(spectral_filter)
+                train, test = self._method.risks(spectral_filter)
+                return train + self._unfittable, test
             except UnresolvedError as error:
                 cause = str(error)
             del self._method  # its memory is needed for the next
@@ -100,6 +104,20 @@ class KernelSolver:
             columns = {"gamma": path, "train_risk": train[places], "test_risk": test[places]}
             runs.append(Run.of(columns, slice(len(gammas)), slice(len(gammas), None)))
         return runs
+
+
+def _merge_repeats(data: Split, targets: Array) -> tuple[Split, Array, Array]:
+    """The same problem without repeated rows, and each draw's scatter among their targets.
+
+    The tangent kernel grows with the length of each input, so a longer row weighs as several.
+    """
+    rows = data.x_train.view(f"V{data.x_train[0].nbytes}")[:, 0]
+    _, first, places, counts = np.unique(rows, True, True, True)
+    means = np.array([np.bincount(places, y) for y in targets]) / counts
+    scatter = np.mean((targets - means[:, places]) ** 2, axis=1, keepdims=True)
+    weights = np.sqrt(counts / counts.mean())
+    x, targets = data.x_train[first] * weights[:, None], means * weights
+    return Split(x, targets[0], data.x_test, data.y_test), targets, scatter
 
 
 def _methods(

@@ -36,7 +36,8 @@ def _kernel_mb(n: int) -> int:
     return 32 * n * n // 10**6 if n <= MAX_DENSE_SAMPLES else 2500
 
 
-def for_run(experiment: Experiment) -> Resources:
+def for_run(experiment: Experiment, cores: int) -> Resources:
+    """With few ``cores``, runs side by side waste less time than threads within a run."""
     model, n = experiment.model, experiment.n
     if not isinstance(model, FiniteWidth):
         threads, runtime = (1, 30) if n <= MAX_DENSE_SAMPLES else (8, 120)
@@ -49,15 +50,15 @@ def for_run(experiment: Experiment) -> Resources:
     leaps = min(iterations, 2000 + 3e8 / model.width)
     updates = iterations if model.training.method == "step" else leaps
     return Resources(
-        threads=2 if weights * n > 1e8 else 1,
+        threads=min(max(1, cores // 8), 4) if weights * n > 1e8 else 1,
         mem_mb=BASE_MB + 100 + 80 * weights // 10**6 + min(n // 10, 2500),
         runtime=10 + math.ceil(updates * weights * n / 5e9 / 60),
     ).on_device(model.training)
 
 
-def for_batch(experiments: Sequence[Experiment]) -> Resources:
+def for_batch(experiments: Sequence[Experiment], cores: int) -> Resources:
     """Runs one after the other, the last of which is the largest."""
-    needs = for_run(experiments[-1])
+    needs = for_run(experiments[-1], cores)
     return replace(needs, runtime=len(experiments) * needs.runtime)
 
 
