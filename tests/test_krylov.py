@@ -164,7 +164,7 @@ def test_a_path_out_of_reach_gives_no_number(gamma, cause, monkeypatch, products
     monkeypatch.setattr(infinite, "MAX_DENSE_SAMPLES", 10)
     monkeypatch.setattr(infinite, "_MAX_PRODUCTS", 20 if cause == "too few" else 300)
     with pytest.raises(bo.InputError, match=cause):
-        bo.kernel_ridge(awkward("nearly repeated rows"), [gamma])
+        bo.kernel_ridge(awkward("d = 2" if cause == "too few" else "d = 1"), [gamma])
 
 
 @pytest.mark.parametrize("device", ["cpu", CUDA])
