@@ -4,10 +4,13 @@ BIN := .venv/bin
 READY := .venv/installed
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
 
-.PHONY: all setup quick test lint check baseline resume report graph lock
+.PHONY: all paper setup quick test lint check check-paper baseline resume report graph lock
 
 all: $(READY)
 	$(SNAKEMAKE) all
+
+paper: $(READY)
+	$(SNAKEMAKE) paper
 
 setup: $(READY)
 
@@ -33,8 +36,11 @@ lint: $(READY)
 check: all
 	$(BIN)/benign diff figures figures/reference
 
+check-paper: paper
+	$(BIN)/benign diff figures figures/reference --only figure2 figure4 figure5 figure6 figure7 figure8 figure_krr
+
 baseline: all
-	$(BIN)/benign accept figures figures/reference --page docs/replication.md
+	$(BIN)/benign accept figures figures/reference --page docs/verdicts.md
 
 # After a kill or a full disk, once no job of the old run is left.
 resume: $(READY)

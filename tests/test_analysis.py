@@ -78,7 +78,7 @@ def inequalities(case, gamma, n):
         ("1(i)", "d"): lambda d: mp.exp(-d) <= delta / 4,
         ("1(i)", "n"): conditioned,
         ("1(i)", "gamma"): lambda g: (g / (g + mp.mpf(1) / (5 * d))) ** 2 <= e,
-        ("1(ii)", "gamma"): lambda g: g * 4 <= e / 8,
+        ("1(ii)", "gamma"): lambda g: g * 4 * max(0, 1 - root(e * d / 8)) ** 2 <= e / 8,
         ("1(iii)", "n"): lambda n: n >= 16 * (1 + 1 / gamma) ** 2 * log(4 / delta) / gamma**2 / e,
         ("2(i)", "d"): lambda d: mp.exp(-d) <= delta / 12,
         ("2(ii)", "n"): conditioned,
@@ -134,4 +134,7 @@ def test_the_calculator_says_which_conditions_a_run_meets(benign):
     assert "2(ii) n ≥ 270 met by 400" in lines
     assert benign(*arguments, "--dim", 500)[0] == 0
     assert "cannot learn" in benign(*arguments, "--dim", 3, "--order", 3)[1]
-    assert "past the limit" in benign(*arguments, "--dim", 50, "--order", 12)[1]
+    # Here the target's whole norm is within the tolerance of (4.1).
+    assert "λ_ε = 0.025\n" in benign(*arguments, "--dim", 10, "--order", 3)[1]
+    tiny = ("assumptions", "--epsilon", 1e-12, "--delta", 0.1, "--dim", 50, "--order", 8)
+    assert "past the limit" in benign(*tiny)[1]

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import pandas as pd
 import pytest
 import yaml
 from project import ROOT
@@ -10,7 +9,7 @@ from snakemake import cli
 from snakemake.utils import available_cpu_count
 
 from benign_overfitting import InputError
-from benign_overfitting.claims.ledger import all_claims, judge
+from benign_overfitting.claims.ledger import all_claims
 from benign_overfitting.identity import key
 from benign_overfitting.workflow import resources
 from benign_overfitting.workflow.settings import parse_settings
@@ -80,17 +79,17 @@ def test_own_data_inherits_what_its_entry_leaves_open():
     assert figures(own_data=own_data)["figure_a"].sweep.learning_rate is None
 
 
-ON_THE_SPHERE = {"figure1", "figure_robustness", "figure_width"}
+ON_THE_SPHERE = {"figure1", "figure_robustness", "figure_width", "figure_scaling"}
 
 
 @pytest.mark.parametrize(
     ("changes", "studies"),
     [
-        ({"learning_rate": 0.05}, ON_THE_SPHERE | {"figure_scaling", "figure_random_labels"}),
+        ({"learning_rate": 0.05}, ON_THE_SPHERE | {"figure_bounds", "figure_random_labels"}),
         ({"datasets": {"sphere": {"dim": 4, "test_rows": 4000}}}, ON_THE_SPHERE),
         (
             {"datasets": {"sphere": {"dim": 3, "test_rows": 99}}},
-            ON_THE_SPHERE | {"figure_scaling", "figure_random_labels", "figure_bounds"},
+            ON_THE_SPHERE | {"figure_random_labels", "figure_bounds"},
         ),
     ],
 )
@@ -100,12 +99,28 @@ def test_shared_settings_reach_the_studies(changes, studies):
 
 
 def test_claims_name_the_data_that_was_run():
-    subjects = {name: f.subject for name, f in figures(figure2={"data": "wine"}).items()}
-    tables = {path.stem: pd.read_csv(path) for path in (ROOT / "figures/reference").glob("*.csv")}
-    ledger = judge(all_claims(subjects, [], tables), tables).query("rule in ('figure2', 'figure7')")
-    judged = ledger[ledger.verdict != "untestable"]
-    assert len(judged) > 5
-    assert judged.claim.str.startswith("Wine").all()
+    drawn = figures(figure2={"data": "wine"})["figure_draws"].options["experiments"]
+    names = [claim.claim for claim in all_claims(drawn, []) if claim.source == "Section 4.3"]
+    assert len(names) > 5
+    assert all(name.startswith("Wine") for name in names)
+
+
+def test_draws_have_new_samples_and_keep_one_test_set_where_asked():
+    found = figures(figure4={"draws": 3})
+    assert [(run.seed, run.model.seed) for run in found["figure4"].runs[:3]] == [
+        (0, 0),
+        (1, 1),
+        (2, 2),
+    ]
+    drawn = {
+        labels["experiment"]: run.data for job in found["figure_draws"].jobs for labels, run in job
+    }
+    assert drawn["figure2"] == found["figure2"].runs[0].data
+    assert (drawn["figure2_one_test_set"].test_rows, drawn["figure2_one_test_set"].shuffle) == (
+        1177,
+        False,
+    )
+    assert (drawn["figure2_shuffled"].test_rows, drawn["figure2_shuffled"].shuffle) == (1177, True)
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,7 @@ def test_a_change_in_the_plotting_code(diff, monkeypatch, owner, name, value):
 
 def test_another_freetype_is_reported_as_that(diff, monkeypatch):
     monkeypatch.setattr(style, "INK", "0.5")
-    monkeypatch.setitem(style.EXCESS, "linewidth", 1.7)
+    monkeypatch.setitem(style.TEST, "linewidth", 1.7)
     monkeypatch.setattr(pictures, "renderer", lambda: render.renderer() | {"FreeType": "9.9"})
     assert "different renderer (FreeType" in diff()[1]
     assert diff("--numbers-only")[0] == 0
@@ -183,20 +183,16 @@ def test_a_missing_or_swapped_pdf(diff, built, tmp_path):
     assert "the figure is missing" in diff()[1]
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "passes"),
-    [
-        ("risk 0.475 → 0.474; at 4,251", "risk 0.475 → 0.475; at 4,260", True),
-        ("risk 0.475 → 0.471", "risk 0.471 → 0.475", False),
-        ("91 of 120 runs cross", "120 of 120 runs cross", False),
-        ("91 of 120 runs cross", "92 of 120 runs cross", False),
-        ("at 328", "at 477", False),
-        ("iteration 5", "risk 5", False),
-    ],
-)
-def test_the_ledgers_findings_are_guarded(old, new, passes):
-    ledgers = (pd.DataFrame({"claim": ["a"], "measured": [text]}) for text in (new, old))
-    assert (not list(tables.differences(*ledgers, ["claim"]))) == passes
+def test_the_ledgers_trends_and_counts_are_guarded():
+    ledger = pd.read_csv(REFERENCE / "claims.csv")
+    for row in ledger.index[ledger.quantity.str.startswith("slope") & (ledger.value.abs() > 0.011)]:
+        turned = ledger.assign(value=ledger.value.mask(ledger.index == row, -ledger.value))
+        assert "value moved" in next(tables.differences(turned, ledger, ["claim"]))
+    assert "draws moved" in differences(lambda table: table.assign(draws=table.draws + 1), "claims")
+
+
+def test_a_run_that_is_counted_as_crossing():
+    assert "status changed" in differences(lambda t: t.assign(status="crossed"), "figure_draws")
 
 
 def test_a_changed_verdict():

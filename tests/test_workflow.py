@@ -31,7 +31,7 @@ def test_all_builds_every_figure_and_then_nothing(project):
     figures = project.root / "figures/quick"
     names = {path.stem for path in figures.glob("*.png")}
     assert names == {p.stem for p in figures.glob("*.pdf")} >= set(PAPER)
-    assert names == set(pd.read_csv(figures / "claims.csv")["rule"])
+    assert names > set(pd.read_csv(figures / "claims.csv")["rule"])
     curves = ["n", "iteration", "train_risk", "test_risk"]
     assert list(pd.read_csv(figures / "figure2.csv")) == curves
     assert list(pd.read_csv(figures / "figure6.csv")) == ["noise", *curves]
@@ -128,7 +128,7 @@ def test_a_source_edit_reruns_only_its_dependants(project, file, target, expecte
 
 @pytest.mark.parametrize(
     ("library", "expected"),
-    [("numba", redone(1, bundled_table=1, train=2)), ("seaborn", {"draw": 1, "publish": 1})],
+    [("numba", redone(1, bundled_table=1, train=2)), ("matplotlib", {"draw": 1, "publish": 1})],
 )
 def test_an_upgraded_library_reruns_its_dependants(project, library, expected):
     (info := project.root / f"src/{library}-99.dist-info").mkdir()
@@ -188,6 +188,15 @@ def test_one_entry_adds_a_figure(project):
         assert project.pending("figure9", "figure10") == redone(2, train=2)
         project.snakemake("figure9")
         assert pd.read_csv(project.root / "figures/quick/figure9.csv").iteration.max() == 9
+
+
+def test_a_curve_figure_takes_draws(project):
+    with project.kept("figures"):
+        project.snakemake("figure4", "--config", "figure4={draws: 2}")
+        table = pd.read_csv(project.root / "figures/quick/figure4.csv")
+    assert list(table) == ["n", "draw", "iteration", "train_risk", "test_risk"]
+    single = pd.read_csv(project.root / "figures/quick/figure4.csv")
+    assert table.query("draw == 0").drop(columns="draw").reset_index(drop=True).equals(single)
 
 
 def test_one_entry_adds_a_data_set(project):

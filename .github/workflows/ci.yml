@@ -11,7 +11,7 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
+    timeout-minutes: 180
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -20,6 +20,7 @@ jobs:
           cache: pip
           cache-dependency-path: requirements.lock
       - run: .ci/run
+      - run: make check
       - name: Upload the figure diff
         if: failure()
         uses: actions/upload-artifact@v4

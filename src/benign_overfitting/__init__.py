@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from benign_overfitting.models.infinite import train_ntk as train_ntk
     from benign_overfitting.models.network import Network as Network
     from benign_overfitting.models.ntk import ntk as ntk
+    from benign_overfitting.models.theory import ridge_theory as ridge_theory
     from benign_overfitting.sweeps.folder import sweep as sweep
 
 # Names load on first use, so that importing the package costs nothing.
@@ -26,6 +27,7 @@ _HOMES = {
     "kernel_ridge": "models.infinite",
     "ntk": "models.ntk",
     "ntk_eigenvalue": "analysis.spectrum",
+    "ridge_theory": "models.theory",
     "sweep": "sweeps.folder",
     "train": "models.descent",
     "train_ntk": "models.infinite",

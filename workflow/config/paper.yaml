@@ -58,6 +58,18 @@ figure_krr:
   smallest_gamma: 1.0e-8
   largest_gamma: 10
 
+# The same experiments over many draws, on which the verdicts rest. A trend in n is judged on one
+# test set. Any figure of curves above also takes `draws`, and then shows medians with bands.
+figure_draws:
+  experiments:
+    figure2: { draws: 20 }
+    figure2_one_test_set: { figure: figure2, draws: 20, one_test_set: true }
+    figure2_shuffled: { figure: figure2, draws: 20, shuffle: true }
+    figure4: { draws: 20 }
+    figure8: { draws: 10 }
+    figure6: { draws: 10 }
+figure_draws_curves: { medians_of: figure_draws }
+
 # Studies beyond the paper's figures: docs/replication.md.
 figure1: { width: 20000, sizes: [50, 200, 800], iterations: 200000, noise: 0.2 }
 figure_robustness:
@@ -68,18 +80,25 @@ figure_robustness:
   readings: [1000, 3000]
 figure_scaling:
   dims: [3, 5, 11, 30]
-  sizes: [25, 50, 100, 200, 400, 800, 1600, 3200]
-  draws: 3
+  sizes: [25, 100, 400, 1600, 6400, 50000]
+  draws: 5
   noise: 0.2
+  interpolation_sizes: [50, 200, 800, 3200]
+  network_sizes: [100, 400, 1600]
+  width: 100000
 figure_spectrum: { sizes: [5, 10, 20, 50, 100, 200, 500, 1000], widths: [100, 1000, 10000] }
-figure_bounds: { sizes: [250, 500, 1000], draws: 10 }
+figure_bounds:
+  sizes: [500, 1000]
+  draws: 10
+  network_sizes: [1000, 10000, 100000, 300000]
+  widths: [100, 4000]
 figure_width: { widths: [1000, 10000, 100000, 750000], n: 100, iterations: 200000, noise: 0.2 }
 
 # The lecture's companion figures.
 figure_double_descent: { sizes: [20, 40, 60], draws: 200 }
-figure_implicit_bias: { iterations: 200000 }
-figure_random_labels: { width: 20000, n: 300, iterations: 100000 }
-figure_sgd: { epochs: 300 }
+figure_implicit_bias: { iterations: 200000, draws: 5 }
+figure_random_labels: { width: 20000, n: 300, iterations: 100000, draws: 5 }
+figure_sgd: { epochs: 300, draws: 5 }
 
 # Each entry NAME: {data: FILE, target: COLUMN} adds figure_NAME. It takes the options of
 # `benign sweep`: docs/own-data.md.

@@ -14,7 +14,8 @@ rule judge:
     benchmark:
         "results/benchmarks/judge/{name}.tsv"
     params:
-        subjects=planned("subjects"),
+        figures=planned("figures"),
+        experiments=planned("experiments"),
         studies=planned("studies"),
         code=planned("code"),
     message:

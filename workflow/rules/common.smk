@@ -36,7 +36,7 @@ OUTPUT = SETTINGS.output
 CONSOLE = Console()
 CORES = workflow.resource_settings.cores or 1
 
-DRAWING_LIBRARIES = (*NUMERICAL_LIBRARIES, "matplotlib", "seaborn", "pillow", "fonttools")
+DRAWING_LIBRARIES = (*NUMERICAL_LIBRARIES, "matplotlib", "pillow", "fonttools")
 READING_LIBRARIES = ("pyarrow", "python-calamine", "ucimlrepo")
 
 PLANNED = {}  # a result's name → all that its rule needs to know
@@ -162,15 +162,15 @@ def sweep_table(figure_name, options):
 def figure_table(figure_name, figure):
     if figure.sweep:
         return sweep_table(figure_name, figure.sweep)
-    # The rows of a batch, and of a study's part, come with their labels.
+    # The rows of a batch come with their labels.
     curves = [batch_curves(runs) if runs[1:] else run_curves(runs[0][1]) for runs in figure.jobs]
     labels = [{} if runs[1:] else runs[0][0] for runs in figure.jobs]
     name = plan(
         figure_name,
         code("figures.smk", "figure_table.py", *COMPUTING),
         inputs=curves + [part_table(figure.study, part) for part in figure.parts],
-        labels=labels + [{} for _ in figure.parts],
-        crossings=figure.plot == "crossings",
+        labels=labels + [part.labels for part in figure.parts],
+        kind=figure.table,
     )
     return f"results/tables/{name}.csv"
 
@@ -198,7 +198,10 @@ def ledger():
         "claims",
         code("claims.smk", "judge.py", *COMPUTING, "claims", "studies", without=("draw.py",)),
         inputs=[TABLE_OF[name] for name in figures],
-        subjects={name: figure.subject for name, figure in figures.items()},
+        figures=list(figures),
+        experiments=(
+            FIGURES["figure_draws"].options["experiments"] if "figure_draws" in FIGURES else {}
+        ),
         studies=[figure.plot for figure in figures.values() if figure.study],
     )
     return f"results/claims/{name}"

@@ -3,7 +3,7 @@ localrules:
 
 
 rule figure_table:
-    """A figure's table: its runs' curves one below the other, or a row for each run's crossing."""
+    """A figure's table: its runs' curves one below the other, or a summary of them."""
     input:
         runs=planned("inputs"),
     output:
@@ -15,7 +15,7 @@ rule figure_table:
     params:
         figure=planned("title"),
         labels=planned("labels"),
-        crossings=planned("crossings"),
+        kind=planned("kind"),
         code=planned("code"),
     message:
         "Collecting the table of {params.figure}"

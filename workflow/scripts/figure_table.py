@@ -1,11 +1,17 @@
 import pandas as pd
 
+from benign_overfitting.analysis.draws import median_curves, run_summaries
 from benign_overfitting.analysis.summaries import landmarks, stack
 from benign_overfitting.files import write_csv
 from benign_overfitting.workflow.job import job
 
 with job(snakemake) as (path,):
     table = stack(zip(snakemake.params.labels, map(pd.read_csv, snakemake.input), strict=True))
-    if snakemake.params.crossings:
-        table = landmarks(table, ["n", "seed"])[["n", "seed", "iteration", "risk", "status"]]
+    match snakemake.params.kind:
+        case "crossings":
+            table = landmarks(table, ["n", "seed"])[["n", "seed", "iteration", "risk", "status"]]
+        case "summaries":
+            table = run_summaries(table)
+        case "medians":
+            table = median_curves(table)
     write_csv(path, table)

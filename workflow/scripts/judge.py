@@ -5,8 +5,7 @@ from benign_overfitting.files import write_csv, write_text
 from benign_overfitting.workflow.job import job
 
 with job(snakemake) as (table, page):
-    subjects = snakemake.params.subjects
-    tables = dict(zip(subjects, map(pd.read_csv, snakemake.input), strict=True))
-    ledger = judge(all_claims(subjects, snakemake.params.studies, tables), tables)
+    tables = dict(zip(snakemake.params.figures, map(pd.read_csv, snakemake.input), strict=True))
+    ledger = judge(all_claims(snakemake.params.experiments, snakemake.params.studies), tables)
     write_csv(table, ledger)
     write_text(page, markdown(ledger))

@@ -57,6 +57,7 @@ class Assumptions:
                 raise InputError(f"{name} must be below 1, not {getattr(self, name)}")
         positive_number("constant", self.constant)
         whole_number("dim", self.dim, 2)
+        whole_number("order", self.order, 0)
         if self.eigenvalue == 0:
             raise InputError(
                 f"a target of order {self.order} has eigenvalue zero: the network cannot learn it, "
@@ -65,8 +66,14 @@ class Assumptions:
 
     @cached_property
     def eigenvalue(self) -> float:
-        """λ_ε, the eigenvalue of the target's order (4.1)."""
-        return ntk_eigenvalue(self.dim, self.order)
+        """λ_ε (4.1): the target's eigenvalue, or the top one if the target may all be left out."""
+        negligible = self._power <= self.epsilon / 16
+        return ntk_eigenvalue(self.dim, 1 if negligible else self.order)
+
+    @property
+    def _power(self) -> Any:
+        """‖f*‖² in L²."""
+        return 1 / mp.mpf(multiplicity(self.dim, self.order))
 
     @cached_property
     def time(self) -> Any:
@@ -89,8 +96,12 @@ class Assumptions:
 
     @property
     def _squared_norm(self) -> Any:
-        """‖f*‖² in the kernel's space; f* itself serves as f_ε."""
-        return 1 / (multiplicity(self.dim, self.order) * mp.mpf(self.eigenvalue))
+        """The least ‖f_ε‖² in the kernel's space: f* shrunk as far as ‖f* − f_ε‖² ≤ ε/8 allows.
+
+        That tolerance is the one that the proof of Theorem 3 uses.
+        """
+        share = 1 - mp.sqrt(self.epsilon / 8 / self._power)
+        return share**2 * self._power / ntk_eigenvalue(self.dim, self.order) if share > 0 else 0
 
     def _series(self, base: Any, first: int, log_weights: Any = 0) -> Any:
         """Σ_{u = first}^{U_ε} base^u / u! · exp(log_weights)."""
@@ -110,7 +121,7 @@ class Assumptions:
         """Assumption 1. The demand on n is at ``gamma``, by default the greatest allowed."""
         d, eps, delta = self.dim, mp.mpf(self.epsilon), mp.mpf(self.delta)
         fits = mp.sqrt(eps) / (5 * d * (1 - mp.sqrt(eps)))
-        approximates = eps / (8 * self._squared_norm)
+        approximates = eps / (8 * self._squared_norm) if self._squared_norm else mp.inf
         g = min(fits, approximates) if gamma is None else mp.mpf(positive_number("gamma", gamma))
         samples = 16 * (1 + 1 / g) ** 2 * mp.log(4 / delta) / (g**2 * eps)
         return [
@@ -166,6 +177,8 @@ def _at_least(name: str, quantity: Literal["d", "n", "m"], test: Callable[[Any],
 
 def readable(number: Any) -> str:
     """A limit as text: whole up to 1e12, and beyond that in four digits, rounded up."""
+    if mp.isinf(number):
+        return "∞"
     if number < _DIGITS:
         return f"{int(number):,}" if number == int(number) else mp.nstr(number, 4)
     exponent = int(mp.floor(mp.log10(number)))

@@ -1,6 +1,7 @@
 """The spectrum of the tangent kernel on the unit sphere (Appendix D.2.3)."""
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -16,8 +17,29 @@ def ntk_eigenvalue(dim: int, order: int) -> float:
     d, h = whole_number("dim", dim, 2), whole_number("order", order, 0)
     if h % 2:
         return 1 / (4 * d) if h == 1 else 0.0
-    log_ratio = math.lgamma(d / 2) + math.lgamma((h - 1) / 2) - math.lgamma((h + d + 1) / 2)
-    return (h * h + (d - 2) * h + 1) / (16 * math.pi**2) * math.exp(2 * log_ratio)
+    return math.exp(_log_even_eigenvalue(d, h))
+
+
+def _log_even_eigenvalue(d: int, h: Any) -> Any:
+    ratio = special.gammaln(d / 2) + special.gammaln((h - 1) / 2) - special.gammaln((h + d + 1) / 2)
+    return np.log((h * h + (d - 2) * h + 1) / (16 * math.pi**2)) + 2 * ratio
+
+
+def spectral_masses(dim: int) -> tuple[Array, Array]:
+    """Eigenvalues, and the share of the trace 1/2 that each holds with its multiplicity.
+
+    High orders are taken in bins. The last entry stands for all beyond them, with eigenvalue zero.
+    """
+    edges = np.unique(2 * np.geomspace(1, 5e7, 2000).round()) - 1
+    h, orders = (edges[1:] + edges[:-1]) / 2, np.diff(edges) / 2
+    log_count = np.log(2 * h + dim - 2) + special.gammaln(h + dim - 2)
+    log_count -= special.gammaln(h + 1) + special.gammaln(dim - 1)
+    logs = _log_even_eigenvalue(dim, h)
+    masses = orders * np.exp(logs + log_count)
+    # The mass of one order falls as 1/h².
+    beyond = masses[-1] / orders[-1] * h[-1] / 2
+    first = [ntk_eigenvalue(dim, 0), ntk_eigenvalue(dim, 1)]
+    return np.r_[first, np.exp(logs), 0], np.r_[first[0], dim * first[1], masses, beyond]
 
 
 def multiplicity(dim: int, order: int) -> int:

@@ -4,7 +4,6 @@ docs/figure-diff.md gives the measurements behind the tolerances.
 """
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -18,19 +17,18 @@ from benign_overfitting.studies import find_studies
 # Each tolerance is (relative, absolute).
 RISK = (0.01, 2e-5)
 CROSSING_ITERATION = (0.02, 0.0)
-# A trough lies on a checkpoint, and so moves by a whole one or not at all.
-TROUGH_ITERATION = (0.0, 0.0)
+# A flat trough may move to the next checkpoint, and its training risk with it.
+TROUGH_ITERATION, TROUGH_TRAINING_RISK = (0.35, 0.0), (0.1, 2e-5)
+# Differences of two risks' logarithms.
+LOG_RISK = (0.0, 0.01)
 # The standard deviation of the crossing's iteration, over seeds.
 SPREAD = (0.25, 0.0)
 # A share of wrong signs moves in whole samples.
 ERROR_RATE = (0.0, 0.01)
-# The numbers in the ledger, which are rounded to three digits.
-QUOTED = (0.05, 1e-9)
+# The ledger's values and the ends of their intervals.
+LEDGER = (0.05, 0.02)
 # Everything else is linear algebra.
 EXACT = (0.002, 1e-9)
-
-_NUMBER = re.compile(r"\d[\d,]*\.?\d*(?:e[-+]?\d+)?")
-_COUNT = re.compile(r"\b\d[\d,]* of \d[\d,]*")
 
 
 def key_columns(figure: str, table: pd.DataFrame) -> list[str]:
@@ -38,20 +36,27 @@ def key_columns(figure: str, table: pd.DataFrame) -> list[str]:
     if study := find_studies().get(figure):
         return list(study.key_columns)
     along = [] if "status" in table else ["gamma", "iteration"]
-    known = [name for name in ("data", "noise", "n", "seed", *along) if name in table]
+    known = [
+        name
+        for name in ("experiment", "data", "noise", "n", "seed", "draw", *along)
+        if name in table
+    ]
     return known or [str(table.columns[0])]
 
 
 def _tolerance(column: str) -> tuple[float, float]:
-    if column.endswith("risk"):
-        return RISK
-    special = {
-        "iteration": CROSSING_ITERATION,
-        "trough_iteration": TROUGH_ITERATION,
-        "train_error": ERROR_RATE,
-        "test_error": ERROR_RATE,
-    }
-    return special.get(column, EXACT)
+    for columns, tolerance in {
+        ("iteration", "counted_iteration"): CROSSING_ITERATION,
+        ("trough_iteration",): TROUGH_ITERATION,
+        ("trough_train_risk",): TROUGH_TRAINING_RISK,
+        ("train_rise", "deepest_dip", "second_dip"): LOG_RISK,
+        ("train_error", "test_error"): ERROR_RATE,
+        ("value", "low", "high"): LEDGER,
+        ("ratio",): RISK,
+    }.items():
+        if column in columns:
+            return tolerance
+    return RISK if column.endswith("risk") else EXACT
 
 
 def _close(now: ArrayLike, was: ArrayLike, tolerance: tuple[float, float]) -> Array:
@@ -104,7 +109,7 @@ def _changes(now: pd.DataFrame, was: pd.DataFrame, keys: Sequence[str]) -> Itera
         if change := _change(now[column], was[column], along):
             yield f": {column} {change}"
     yield from landmarks
-    if along == "seed" and "iteration" in was:
+    if along in ("seed", "draw") and "iteration" in was:
         spreads = now["iteration"].std(), was["iteration"].std()
         if not _close(*spreads, SPREAD):
             yield ": the spread of the iteration changed from {1:.4g} to {0:.4g}".format(*spreads)
@@ -128,9 +133,8 @@ def _parted_at_a_confirmation(one: pd.DataFrame, other: pd.DataFrame) -> bool:
 
 def _change(now: "pd.Series[float]", was: "pd.Series[float]", along: str) -> str | None:
     if not all(pd.api.types.is_numeric_dtype(column) for column in (now, was)):
-        same = _same_finding if was.name == "measured" else str.__eq__
         for at, new, old in zip(was.index, now, was, strict=True):
-            if not same(str(new), str(old)):
+            if str(new) != str(old):
                 return f"changed from {old!r} to {new!r} at {along} = {at}"
         return None
     relative, absolute = tolerance = _tolerance(str(was.name))
@@ -144,12 +148,3 @@ def _change(now: "pd.Series[float]", was: "pd.Series[float]", along: str) -> str
         f"({was[moved].iloc[worst]:.6g} → {now[moved].iloc[worst]:.6g}); {moved.sum()} of "
         f"{len(was)} points are past {relative:.1%} + {absolute:g}"
     )
-
-
-def _same_finding(now: str, was: str) -> bool:
-    """The ledger's numbers may round differently. Its words, counts and trends may not change."""
-    if _NUMBER.sub("#", now) != _NUMBER.sub("#", was) or _COUNT.findall(now) != _COUNT.findall(was):
-        return False
-    new, old = ([float(n.replace(",", "")) for n in _NUMBER.findall(text)] for text in (now, was))
-    reversed_steps = np.diff(new) * np.diff(old) < 0
-    return bool(_close(new, old, QUOTED).all() and not reversed_steps.any())

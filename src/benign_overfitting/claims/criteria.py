@@ -1,94 +1,82 @@
 """The kinds of criterion by which a claim is judged."""
 
-from collections.abc import Callable, Iterable, Mapping
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from enum import StrEnum
-from typing import Any, Literal
+from typing import Literal
 
-import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
-Verdict = Literal["holds", "partly", "fails", "untestable"]
-# A change of risk counts from twice the trainer's accuracy.
+from benign_overfitting.analysis.draws import Estimate
+
+Verdict = Literal["holds", "fails", "inconclusive", "untestable", "erratum"]
+Group = Literal["Experiments", "Theory", "Lecture"]
+# The least effect that counts, on a log scale. It is twice the accuracy of the training.
 MARGIN = 0.01
-
-
-class Basis(StrEnum):
-    """What a verdict rests on. A counterexample, a gap and mere evidence are different things."""
-
-    EXPERIMENT = "Experiment"
-    WITHIN = "Within the assumptions"
-    OUTSIDE = "Outside the assumptions"
-    PROOF = "Gap in a proof"
-    FORMULA = "Formula"
+MIN_DRAWS = 5
 
 
 @dataclass(frozen=True)
 class Outcome:
-    measured: str
+    """A verdict with its number. Over ``draws`` that is a mean, with its 95% interval."""
+
     verdict: Verdict
+    value: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    draws: float = math.nan
 
 
 @dataclass(frozen=True)
 class Claim:
-    """``test`` takes the table of the figure that ``rule`` builds, and then those of ``also``."""
+    """``test`` takes the table of the figure that ``rule`` builds.
+
+    ``quantity`` says what its number is, and ``criterion`` when the claim holds. ``if_true`` and
+    ``if_false`` are the finding for each of the two clear outcomes.
+    """
 
     claim: str
     source: str
-    paper: str
-    basis: Basis
+    quantity: str
     criterion: str
+    if_true: str
+    if_false: str
     rule: str
     test: Callable[..., Outcome]
-    also: tuple[str, ...] = ()
+    group: Group = "Experiments"
+    basis: Literal["measured", "calculated", "proved"] = "measured"
 
-    def decide(self, tables: Mapping[str, pd.DataFrame]) -> Outcome:
-        """The outcome on these figures' tables."""
-        return self.test(*(tables[name] for name in (self.rule, *self.also)))
-
-
-def share(checks: Iterable[Any]) -> Verdict:
-    """``holds`` if all checks pass, ``fails`` if none does, ``untestable`` if there are none."""
-    passed = [bool(check) for check in checks]
-    if not passed:
-        return "untestable"
-    return "holds" if all(passed) else "partly" if any(passed) else "fails"
+    def finding(self, verdict: Verdict) -> str:
+        undecided = {
+            "inconclusive": "The draws cannot tell.",
+            "untestable": "No run here meets the claim's conditions.",
+        }
+        return self.if_true if verdict == "holds" else undecided.get(verdict, self.if_false)
 
 
-def rises(values: ArrayLike) -> list[bool]:
-    """For each step, whether it goes up by the margin. A step with a missing end does not."""
-    v = np.asarray(values, float)
-    return list(v[1:] > v[:-1] + MARGIN * np.abs(v[:-1]))
+def within(values: ArrayLike, low: float = -math.inf, high: float = math.inf) -> Outcome:
+    """Judge the mean of ``values``, one for each draw, against a range.
+
+    The claim holds if the mean's whole interval is inside the range, and fails if none of it is.
+    """
+    found = Estimate.of(values)
+    verdict: Verdict = "inconclusive" if found.draws else "untestable"
+    if found.draws >= MIN_DRAWS:
+        if low < found.low and found.high < high:
+            verdict = "holds"
+        elif found.high <= low or high <= found.low:
+            verdict = "fails"
+    return Outcome(verdict, found.mean, found.low, found.high, found.draws)
 
 
-def falls(values: ArrayLike) -> list[bool]:
-    """For each step, whether it goes down by the margin."""
-    return rises(-np.asarray(values, float))
+def rises(slopes: ArrayLike) -> Outcome:
+    return within(slopes, low=MARGIN)
 
 
-def near(measured: ArrayLike, expected: ArrayLike, factor: float) -> list[bool]:
-    """For each value, whether it is within ``factor`` of what was expected, either way."""
-    ratio = np.atleast_1d(np.divide(measured, expected))
-    return list((ratio <= factor) & (ratio >= 1 / factor))
+def falls(slopes: ArrayLike) -> Outcome:
+    return within(slopes, high=-MARGIN)
 
 
-def bounded(values: ArrayLike, bounds: ArrayLike) -> Verdict:
+def at_most(value: float, bound: float) -> Outcome:
     """One value past its bound refutes a bound."""
-    return "holds" if np.all(np.less_equal(values, bounds)) else "fails"
-
-
-def within_reach(needed: Any, reached: float, verdict: Verdict) -> Verdict:
-    """``verdict`` counts only from a run as large as the theorem demands."""
-    return verdict if reached >= needed else "untestable"
-
-
-def numbers(values: ArrayLike, joint: str = " → ") -> str:
-    """Values as text: three digits, or whole numbers from 100."""
-
-    def one(value: float) -> str:
-        return (
-            "none" if np.isnan(value) else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-        )
-
-    return joint.join(map(one, np.atleast_1d(np.asarray(values, float))))
+    return Outcome("holds" if value <= bound else "fails", float(value))

@@ -1,314 +1,229 @@
-"""The claims of Sections 2 and 4.3 and of Appendix D.8."""
+"""The claims of Sections 2 and 4.3 and of Appendix D.8. Each is judged over draws."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from benign_overfitting.analysis.draws import slopes
 from benign_overfitting.analysis.paper import PRINTED_CROSSINGS
-from benign_overfitting.analysis.summaries import landmarks, summarise
-from benign_overfitting.claims.criteria import (
-    MARGIN,
-    Basis,
-    Claim,
-    Outcome,
-    falls,
-    near,
-    numbers,
-    rises,
-    share,
-)
+from benign_overfitting.claims.criteria import MARGIN, Claim, Outcome, falls, rises, within
 
+Test = Callable[[pd.DataFrame], Outcome]
+_RISES, _FALLS = f"above {MARGIN}", f"below −{MARGIN}"
+# How near to a printed value ours must come, as a factor.
 _FACTORS = {"iteration": 2.0, "risk": 1.05}
+# A floor that vanishes must fall at least as fast as n to this power, from this n on.
+_VANISHING, _LARGE_N = -0.1, 1600
 
 
-def _marks(table: pd.DataFrame) -> pd.DataFrame:
-    """A row for each run of a table of curves; an unconfirmed crossing counts as none."""
-    marks = landmarks(table, [key for key in ("data", "noise", "n") if key in table])
-    marks.loc[marks["status"] != "crossed", ["iteration", "risk"]] = np.nan
-    return marks
+def _trend(column: str, direction: Callable[..., Outcome]) -> Test:
+    return lambda runs: direction(slopes(runs, column))
 
 
-def _runs(table: pd.DataFrame) -> list[pd.DataFrame]:
-    return [run for _, run in table.groupby([key for key in ("noise", "n") if key in table])]
+def _training_falls(runs: pd.DataFrame) -> Outcome:
+    return within(runs.groupby("draw")["train_rise"].max(), high=MARGIN)
 
 
-def _training_falls(table: pd.DataFrame) -> Outcome:
-    checks = [(run["train_risk"].pct_change().dropna() <= MARGIN).all() for run in _runs(table)]
-    return Outcome(f"{sum(checks)} of {len(checks)} curves", share(checks))
+def _small_n_overfits(runs: pd.DataFrame) -> Outcome:
+    return falls(slopes(runs.assign(gap=runs["end_test_risk"] / runs["end_train_risk"]), "gap"))
 
 
-def _u_shaped(table: pd.DataFrame) -> Outcome:
-    ends = [run["test_risk"].iloc[[0, -1]].min() / run["test_risk"].min() for run in _runs(table)]
-    return Outcome(
-        f"lower end over trough: {numbers(ends, ', ')}", share(np.greater(ends, 1 + MARGIN))
+def _u_shaped(runs: pd.DataFrame) -> Outcome:
+    one_dip = (runs["deepest_dip"] > MARGIN) & (runs["second_dip"] <= MARGIN)
+    return within(one_dip.groupby(runs["draw"]).mean(), low=0.5)
+
+
+def _like_paper(runs: pd.DataFrame, column: str) -> Outcome:
+    runs = runs[runs["n"].isin(PRINTED_CROSSINGS)]
+    printed = [PRINTED_CROSSINGS[n][column == "risk"] for n in runs["n"]]
+    ratios = pd.Series(np.log(runs[f"counted_{column}"] / printed)).groupby(runs["draw"]).mean()
+    return within(np.exp(ratios), 1 / _FACTORS[column], _FACTORS[column])
+
+
+def _noise_delays(runs: pd.DataFrame) -> Outcome:
+    # Every level of noise has the same sizes, so one slope over all of them is their mean slope.
+    return rises(slopes(runs[runs["noise"] > 0], "counted_iteration", x="noise"))
+
+
+def _duplicate(table: pd.DataFrame) -> Outcome:
+    narrow, wide = (table[table["experiment"] == name] for name in ("figure6", "figure2"))
+    both = narrow.merge(wide, on=["draw", "noise", "n"])
+    both = both[both["n"] == both["n"].max()]
+    outcome = within(both["counted_iteration_x"] / both["counted_iteration_y"], 0.8, 1.25)
+    return replace(outcome, verdict="erratum") if outcome.verdict == "fails" else outcome
+
+
+def _floor_slopes(table: pd.DataFrame, model: str, smallest: int) -> list[float]:
+    runs = table[(table["model"] == model) & (table["n"] >= smallest)]
+    return slopes(runs[runs["dim"] == runs["dim"].min()], "ratio", draw="seed")
+
+
+def _on(experiment: str, test: Test) -> Test:
+    return lambda table: test(table[table["experiment"] == experiment])
+
+
+def _about_curves(data: str, source: str, experiment: str) -> Iterator[Claim]:
+    yield Claim(
+        f"{data}: the training risk falls with training",
+        source,
+        "largest rise of the log training risk between checkpoints",
+        f"below {MARGIN}",
+        "The training risk never rises.",
+        "The training risk rises at some point.",
+        "figure_draws",
+        _on(experiment, _training_falls),
+    )
+    yield Claim(
+        f"{data}: the test risk is U-shaped",
+        source,
+        f"share of the sizes whose log test risk has exactly one dip deeper than {MARGIN}",
+        "above 0.5",
+        "Most test curves fall once and then rise.",
+        "Most test curves have no dip, or more than one.",
+        "figure_draws",
+        _on(experiment, _u_shaped),
+    )
+    yield Claim(
+        f"{data}: a smaller n overfits more",
+        source,
+        "slope of test over training risk, after equal training",
+        _FALLS,
+        "After equal training, the test risk is further above the training risk at a smaller n.",
+        "A larger n does not narrow the gap between the risks.",
+        "figure_draws",
+        _on(experiment, _small_n_overfits),
     )
 
 
-def _small_n_overfits(table: pd.DataFrame) -> Outcome:
-    last = table[table["iteration"] == min(run["iteration"].max() for run in _runs(table))]
-    gaps = last["test_risk"] - last["train_risk"]
-    return Outcome(f"gap {numbers(gaps)}", share(falls(gaps)))
+def _about_crossings(data: str, source: str, experiment: str) -> Iterator[Claim]:
+    yield Claim(
+        f"{data}: the crossing moves right",
+        source,
+        "slope of the crossing's iteration",
+        _RISES,
+        "With more samples the risks cross later.",
+        "With more samples the risks cross no later.",
+        "figure_draws",
+        _on(experiment, _trend("counted_iteration", rises)),
+    )
+    yield Claim(
+        f"{data}: the crossing moves down",
+        source,
+        "slope of the crossing's risk",
+        _FALLS,
+        "With more samples the risks cross lower.",
+        "With more samples the risks cross no lower.",
+        "figure_draws",
+        _on(experiment, _trend("counted_risk", falls)),
+    )
 
 
-def _moves(marks: pd.DataFrame, right: bool = True, down: bool = True) -> Outcome:
-    """Whether crossings move right and down with n, within each data set or noise level."""
-    by = [key for key in ("data", "noise") if key in marks]
-    checks, texts = [], []
-    for part in [part for _, part in marks.groupby(by, sort=False)] if by else [marks]:
-        for wanted, column, test in ((right, "iteration", rises), (down, "risk", falls)):
-            if wanted:
-                checks += test(part[column])
-                texts.append(f"{column} {numbers(part[column])}")
-    return Outcome("; ".join(texts), share(checks))
+def _about_troughs(data: str, experiment: str) -> Iterator[Claim]:
+    yield Claim(
+        f"{data}: the trough moves right",
+        "Section 2, footnote 16",
+        "slope of the trough's iteration",
+        _RISES,
+        "With more samples the least test risk comes later.",
+        "With more samples the least test risk comes no later.",
+        "figure_draws",
+        _on(experiment, _trend("trough_iteration", rises)),
+    )
+    yield Claim(
+        f"{data}: the training risk at the trough falls",
+        "Section 2, footnote 16",
+        "slope of the training risk at the trough",
+        _FALLS,
+        "With more samples the best model also fits its training labels better.",
+        "With more samples the best model fits its training labels no better.",
+        "figure_draws",
+        _on(experiment, _trend("trough_train_risk", falls)),
+    )
 
 
-def _curves_move(table: pd.DataFrame, right: bool = True, down: bool = True) -> Outcome:
-    return _moves(_marks(table), right, down)
-
-
-def _printed(table: pd.DataFrame, column: str) -> Outcome:
-    marks = _marks(table)
-    marks = marks[marks["n"].isin(PRINTED_CROSSINGS)]
-    return Outcome(numbers(marks[column], " and ") or "not run", share(_like_paper(marks, column)))
-
-
-def _like_paper(marks: pd.DataFrame, column: str) -> list[bool]:
-    printed = [PRINTED_CROSSINGS[n][column == "risk"] for n in marks["n"]]
-    return near(marks[column], printed, _FACTORS[column])
-
-
-def _noise_delays(table: pd.DataFrame) -> Outcome:
-    when = _marks(table).pivot_table(index="n", columns="noise", values="iteration", dropna=False)
-    texts = [f"n = {n:,}: {numbers(row)}" for n, row in when.iterrows()]
-    return Outcome("; ".join(texts), share(c for row in when.to_numpy() for c in rises(row)))
-
-
-def _duplicate(figure6: pd.DataFrame, figure2: pd.DataFrame) -> Outcome:
-    panel = _marks(figure6).query("noise == 0.2")
-    both = panel.merge(_marks(figure2), on="n", suffixes=("", "_2"))
-    ratios = both["iteration"] / both["iteration_2"]
-    return Outcome(f"ratio of iterations {numbers(ratios, ', ')}", share(near(ratios, 1, 1.25)))
-
-
-def _troughs(table: pd.DataFrame, regime: str | None = None) -> Outcome:
-    marks = _marks(table[table["regime"] == regime] if regime else table)
-    when, test, train = (marks[f"trough_{c}"] for c in ("iteration", "test_risk", "train_risk"))
-    text = f"at {numbers(when)}; excess {numbers(test)}; empirical {numbers(train)}"
-    if regime == "linear":
-        return Outcome(text, share([when.nunique() == 1, *falls(test), *rises(train)]))
-    return Outcome(text, share([*rises(when), *falls(test), *falls(train)]))
-
-
-def _variant(table: pd.DataFrame, variant: str) -> Outcome:
-    runs = table[table["variant"] == variant]
-    outcome = _moves(runs.groupby("n")[["iteration", "risk"]].median())
-    crossed = f"; {(runs['status'] == 'crossed').sum()} of {len(runs)} runs cross"
-    return Outcome(outcome.measured + crossed, outcome.verdict)
-
-
-def _some_reading(table: pd.DataFrame) -> Outcome:
-    runs = table[table["variant"].str.startswith("Reading") & table["n"].isin(PRINTED_CROSSINGS)]
-    matches = {
-        str(name).removeprefix("Reading: "): all(all(_like_paper(run, c)) for c in _FACTORS)
-        for name, run in runs.groupby("variant")
-    }
-    found = [name for name, match in matches.items() if match]
-    text = f"{len(found)} of {len(matches)} readings" + (f": {'; '.join(found)}" if found else "")
-    return Outcome(text, share([found] if matches else []))
-
-
-def _vanishes(table: pd.DataFrame, model: str) -> Outcome:
-    means = table[table["model"] == model].pivot_table(index="n", columns="dim", values="ratio")
-    late = means[means.index >= means.index.max() / 4].iloc[[0, -1]]
-    texts = [f"d = {dim}: {numbers(late[dim])}" for dim in late]
-    checks = late.iloc[1] <= 0.75 * late.iloc[0] if len(means) > 1 else []
-    return Outcome("; ".join(texts), share(checks))
-
-
-def _claim(
-    claim: str, source: str, paper: str, criterion: str, rule: str, test: Callable[..., Outcome]
-) -> Claim:
-    return Claim(claim, source, paper, Basis.EXPERIMENT, criterion, rule, test)
-
-
-_MOVES = "each step up in n raises the iteration and lowers the risk, by more than 1%"
-_TROUGHS = "each step up in n moves the trough right and lowers both risks there, by more than 1%"
-
-
-def _about_curves(data: str, source: str, rule: str) -> Iterator[Claim]:
-    for claim, paper, criterion, test in (
-        (
-            "the empirical risk falls with training",
-            "falls",
-            "no checkpoint is 1% above the last",
-            _training_falls,
-        ),
-        (
-            "smaller n overfits more",
-            "stronger overfitting",
-            "at the last shared iteration, test minus training risk falls with n",
-            _small_n_overfits,
-        ),
-        (
-            "the excess risk is U-shaped",
-            "a U",
-            "both ends of each curve are 1% above its trough",
-            _u_shaped,
-        ),
-        (
-            "the crossing moves right with n",
-            "right",
-            "each step up in n raises the iteration by more than 1%",
-            partial(_curves_move, down=False),
-        ),
-        (
-            "the crossing moves down with n",
-            "down",
-            "each step up in n lowers the risk by more than 1%",
-            partial(_curves_move, right=False),
-        ),
-    ):
-        yield _claim(f"{data}: {claim}", source, paper, criterion, rule, test)
-
-
-def _other_data(*tables: pd.DataFrame) -> Outcome:
-    return Outcome("run on other data", "untestable")
-
-
-def claims(on: Mapping[str, str], variants: Iterable[str]) -> list[Claim]:
-    """``on`` names the data that each figure was run on, ``variants`` the robustness study's."""
-
-    def of_abalone(figure: str, test: Callable[..., Outcome]) -> Callable[..., Outcome]:
-        return test if on[figure] == "Abalone" else _other_data
-
-    return [
-        *_about_curves(on["figure2"], "Section 4.3", "figure2"),
-        _claim(
-            "Abalone: the printed risks at the crossings",
+def _about_printed_points() -> Iterator[Claim]:
+    for column, factor in _FACTORS.items():
+        yield Claim(
+            f"Abalone: the two printed {column}s",
             "Section 4.3",
-            "0.632 and 0.377",
-            "each within a factor of 1.05",
-            "figure2",
-            of_abalone("figure2", partial(_printed, column="risk")),
-        ),
-        _claim(
-            "Abalone: the printed iterations of the crossings",
-            "Section 4.3",
-            "140 and 3,207",
-            "each within a factor of 2",
-            "figure2",
-            of_abalone("figure2", partial(_printed, column="iteration")),
-        ),
-        _claim(
-            "Abalone: another reading of the network gives the printed crossings",
-            "Section 4.3",
-            "(140, 0.632) and (3,207, 0.377)",
-            "at infinite width, some reading meets both criteria above at both sizes",
-            "figure_robustness",
-            of_abalone("figure_robustness", _some_reading),
-        ),
-        *_about_curves(on["figure4"], "Appendix D.8", "figure4"),
-        *(
-            _claim(
-                f"{on[rule]}: the mean crossing over initialisations moves down and right",
-                "Appendix D.8",
-                "down and right",
-                _MOVES,
-                rule,
-                lambda t: _moves(summarise(t)),
-            )
-            for rule in ("figure5", "figure7")
-        ),
-        _claim(
-            f"{on['figure6']}: more noise crosses later",
-            "Appendix D.8",
-            "later",
-            "at each n, each step up in σ raises the iteration by more than 1%",
-            "figure6",
-            _noise_delays,
-        ),
-        _claim(
-            f"{on['figure6']}: the crossing moves down and right at every noise level",
-            "Appendix D.8",
-            "down and right",
-            _MOVES,
-            "figure6",
-            _curves_move,
-        ),
-        Claim(
+            f"our {column} over the paper's, as a geometric mean of the two",
+            f"within a factor of {factor:g} of 1",
+            f"Our crossings have about the printed {column}s.",
+            f"Our crossings do not have the printed {column}s.",
+            "figure_draws",
+            _on("figure2", partial(_like_paper, column=column)),
+        )
+
+
+def _about_figure_6(data: str, same_data: bool) -> Iterator[Claim]:
+    yield Claim(
+        f"{data}: more noise makes the crossing later",
+        "Appendix D.8",
+        "slope of the crossing's iteration against the noise level",
+        _RISES,
+        "With more noise the risks cross later.",
+        "With more noise the risks cross no later.",
+        "figure_draws",
+        _on("figure6", _noise_delays),
+    )
+    if same_data:
+        yield Claim(
             "Figure 6(b) duplicates Figure 2",
-            "Appendix D.8",
-            "the same, at a tenth of the width",
-            Basis.EXPERIMENT,
-            "the crossings' iterations agree within a factor of 1.25",
-            "figure6",
-            _duplicate if on["figure2"] == on["figure6"] else _other_data,
-            also=("figure2",),
-        ),
-        *_about_curves(on["figure8"], "Appendix D.8", "figure8"),
-        *(
-            _claim(
-                f"{on[rule]}: the trough gives the same conclusion as the crossing",
-                "Footnote 16",
-                "the same conclusion",
-                _TROUGHS,
-                rule,
-                _troughs,
-            )
-            for rule in ("figure4", "figure2")
-        ),
-        *(
-            _claim(
-                f"The crossing moves down and right ({variant.replace(':', ',')})",
-                "Section 4.3, footnote 5",
-                "down and right",
-                f"for medians at infinite width, {_MOVES}",
-                "figure_robustness",
-                partial(_variant, variant=variant),
-            )
-            for variant in variants
-            if not variant.startswith("Reading")
-        ),
-        _claim(
-            "Ridge regression: the crossing moves down and right",
-            "Section 3",
-            "down and right",
-            f"with 1/γ as the iteration, {_MOVES}",
-            "figure_krr",
-            _curves_move,
-        ),
-        _claim(
-            "Well specified: the trough stays, and its empirical risk rises",
-            "Section 2, scenario 1",
-            "Figure 1(c)",
-            "one model size is best at every n; the excess risk there falls and the "
-            "empirical risk rises",
-            "figure1",
-            partial(_troughs, regime="linear"),
-        ),
-        _claim(
-            "Otherwise the trough moves, and both risks at it fall",
-            "Section 2, scenario 2",
-            "Figure 1(b)",
-            _TROUGHS,
-            "figure1",
-            partial(_troughs, regime="network"),
-        ),
-        *(
-            _claim(
-                f"{name}: both risks vanish together as n grows",
-                "Definition 1",
-                "tends to zero",
-                "in each dimension, the least max(empirical, excess) / σ² falls by a quarter over "
-                "the last fourfold growth of n",
-                "figure_scaling",
-                partial(_vanishes, model=model),
-            )
-            for name, model in (
-                ("Infinite-width descent", "descent"),
-                ("Ridge regression", "ridge"),
-            )
-        ),
-    ]
+            "Figure 6",
+            "Figure 6(b)'s crossing iteration over Figure 2's, at the largest n",
+            "within a factor of 1.25 of 1",
+            "The two widths give the same crossing.",
+            "The text gives the two figures different widths, and these cross at different times.",
+            "figure_draws",
+            _duplicate,
+        )
+
+
+_ABOUT_LARGE_N = [
+    Claim(
+        "Sphere: both risks of ridge regression vanish together",
+        "Definition 1, Section 3",
+        f"slope of the floor of both risks from n = {_LARGE_N:,}, in the least dimension",
+        f"below −{-_VANISHING}",
+        "The floor of both risks goes on falling with n.",
+        "The floor of both risks levels off.",
+        "figure_scaling",
+        lambda table: within(_floor_slopes(table, "ridge", _LARGE_N), high=_VANISHING),
+    ),
+    Claim(
+        "Sphere: exact fits keep their excess risk",
+        "Section 2, Figure 1(d)",
+        "slope of the excess risk of the tangent kernel's exact fit",
+        f"above −{-_VANISHING}",
+        "More samples do not cure an exact fit.",
+        "More samples lower the excess risk of an exact fit.",
+        "figure_scaling",
+        lambda table: within(_floor_slopes(table, "interpolation", 0), low=_VANISHING),
+    ),
+]
+
+
+def claims(experiments: Mapping[str, Mapping[str, Any]]) -> Iterator[Claim]:
+    """The claims about those ``experiments`` that figure_draws has, under their data's names."""
+    data = {name: experiment["data"] for name, experiment in experiments.items()}
+    if "figure2" in data:
+        yield from _about_curves(data["figure2"], "Section 4.3", "figure2")
+        if experiments["figure2"]["paper_points"]:
+            yield from _about_printed_points()
+    if name := data.get("figure2_one_test_set"):
+        yield from _about_crossings(name, "Section 4.3", "figure2_one_test_set")
+    if name := data.get("figure2_shuffled"):
+        yield from _about_crossings(f"{name}, shuffled", "Section 4.3", "figure2_shuffled")
+        yield from _about_troughs(f"{name}, shuffled", "figure2_shuffled")
+    if name := data.get("figure6"):
+        yield from _about_figure_6(name, name == data.get("figure2"))
+    for figure in ("figure4", "figure8"):
+        if name := data.get(figure):
+            yield from _about_curves(name, "Appendix D.8", figure)
+            yield from _about_crossings(name, "Appendix D.8", figure)
+            yield from _about_troughs(name, figure)
+    yield from _ABOUT_LARGE_N

@@ -1,310 +1,369 @@
-"""Theorems 2 to 11, Lemmas 16 and 17, and the spectrum."""
+"""The theorems, the lemmas and the spectrum. docs/proofs.md has the proof behind each failure."""
 
+import math
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from benign_overfitting.analysis.assumptions import Assumptions, Condition, readable
+from benign_overfitting.analysis.assumptions import Assumptions, Condition
+from benign_overfitting.analysis.bounds import network_floor, ridge_floor
 from benign_overfitting.analysis.paper import THEOREM_CASE
 from benign_overfitting.analysis.series import lines
-from benign_overfitting.claims.criteria import (
-    Basis,
-    Claim,
-    Outcome,
-    bounded,
-    near,
-    numbers,
-    share,
-    within_reach,
-)
+from benign_overfitting.claims.criteria import Claim, Outcome, at_most
 
 _CASE = Assumptions(**THEOREM_CASE)
+_EXACT = 1e-4
+_Theory = partial(Claim, group="Theory")
 
 
 def _named(table: pd.DataFrame, panel: str, start: str) -> "pd.Series[float]":
     return next(line for name, line in lines(table, panel).items() if name.startswith(start))
 
 
-def _needs(conditions: list[Condition], quantity: str) -> Any:
-    return max(c.limit for c in conditions if c.quantity == quantity)
+def _needs(conditions: list[Condition], quantity: str, *names: str) -> Any:
+    chosen = (c for c in conditions if c.quantity == quantity and (not names or c.name in names))
+    return max(c.limit for c in chosen)
 
 
 def _formula(table: pd.DataFrame, orders: list[int]) -> Outcome:
+    """A formula that is off by one constant factor is a slip of the pen."""
     found = lines(table, "orders")
     ratios = [
         found[name][order] / found[name.replace("quadrature", "as printed")][order]
-        for name in found
+        for name, order in product(found, orders)
         if name.endswith("quadrature")
-        for order in orders
     ]
-    text = f"true over printed: {min(ratios):.4f} to {max(ratios):.4f}"
-    return Outcome(text, share(near(ratios, 1, 1.0001)))
+    if np.allclose(ratios, 1, _EXACT):
+        return Outcome("holds", float(np.mean(ratios)))
+    return Outcome("erratum" if np.allclose(ratios, ratios[0], _EXACT) else "fails", max(ratios))
 
 
 def _odd_orders(table: pd.DataFrame) -> Outcome:
-    rows = table[
-        table["series"].str.endswith("quadrature") & (table["x"] % 2 == 1) & (table["x"] > 1)
-    ]
-    small = rows["y"].abs() < 1e-13
-    return Outcome(f"{small.sum()} of {len(small)} are zero", share(small))
+    rows = table[table["series"].str.endswith("quadrature")].query("x % 2 == 1 and x > 1")
+    return at_most(rows["y"].abs().max().round(13), 0)
 
 
 def _top_eigenvalue(table: pd.DataFrame) -> Outcome:
-    found = _named(table, "orders", "d = 3: quadrature")
-    checks = [found.idxmax() == 1, *near(found.max(), 1 / 12, 1.0001)]
-    return Outcome(f"{found.max():.5f}, at order {found.idxmax():.0f}", share(checks))
+    tops = [4 * d * _named(table, "orders", f"d = {d}: quadrature").max() for d in (3, 7)]
+    return Outcome("holds" if np.allclose(tops, 1, _EXACT) else "fails", max(tops))
 
 
 def _lemma(table: pd.DataFrame, name: str) -> Outcome:
-    ratios = _named(table, "lemmas", name)
-    return Outcome(f"at most {numbers(ratios.max())} of the bound", bounded(ratios, 1))
+    return at_most(_named(table, "lemmas", name).max(), 1)
 
 
-def _least_eigenvalue(table: pd.DataFrame) -> Outcome:
-    least, floor = (_named(table, "least", f"d = 5: {name}") for name in ("measured", "Lemma"))
-    n = least.index.max()
-    text = f"{numbers(least[n])} against a floor of {numbers(floor[n])}, at n = {n:,.0f}"
-    return Outcome(text, bounded(floor[n], least[n]))
-
-
-def _fits_noise(table: pd.DataFrame, model: str) -> Outcome:
-    risks = _named(table, "by size", model)
-    text = f"best draw {numbers(risks)} for n = {numbers(risks.index)}"
-    return Outcome(text, bounded(risks.iloc[-1], _CASE.epsilon))
+def _least_eigenvalue(divisor: int, diagonal: float) -> Callable[..., Outcome]:
+    """No eigenvalue floor can pass the mean of the diagonal."""
+    return lambda _: at_most(
+        float(_needs(_CASE.ridge(), "n", "1(i)")) / divisor / _CASE.dim / diagonal, 1
+    )
 
 
 def _under(table: pd.DataFrame, panel: str, error: str, theorem: str) -> Outcome:
-    ratios = (
-        _named(table, panel, error) / _named(table, panel, theorem).clip(lower=1e-100)
-    ).dropna()
-    return Outcome(f"at most {numbers(ratios.max())} of the bound", bounded(ratios, 1))
+    ratios = _named(table, panel, error) / _named(table, panel, theorem).clip(lower=1e-100)
+    return at_most(ratios.max(), 1)
 
 
-def _largest_n(table: pd.DataFrame) -> float:
-    return float(_named(table, "by size", "ridge").index.max())
+def _too_small(
+    conditions: Callable[[], list[Condition]], panel: str, error: str
+) -> Callable[..., Outcome]:
+    """A theorem about a sample far larger than ours. One that was large enough would be judged."""
+
+    def test(table: pd.DataFrame) -> Outcome:
+        needed, reached = _needs(conditions(), "n"), _named(table, "by size", "ridge").index.max()
+        promised = math.sqrt(_CASE.epsilon) / (2 if error == "estimation" else 1)
+        judged = at_most(_named(table, panel, error).min(), promised).verdict
+        return Outcome(judged if reached >= needed else "untestable", math.log10(needed))
+
+    return test
 
 
-def _out_of_reach(table: pd.DataFrame, model: str, error: str) -> Outcome:
-    """The error at the theorem's γ or time is reported, though the run is far too small."""
-    if model == "ridge":
-        conditions = _CASE.ridge()
-        at = 1 / min(float(c.limit) for c in conditions if c.quantity == "gamma")
-    else:
-        conditions, at = _CASE.network(), float(_CASE.time)
-    line = _named(table, f"{model} split", error)
-    value, n, needed = np.interp(at, line.index, line), _largest_n(table), _needs(conditions, "n")
-    text = f"needs n ≥ {readable(needed)}; at n = {n:,.0f} the {error} error is {numbers(value)}"
-    promised = np.sqrt(_CASE.epsilon) / (2 if error == "estimation" else 1)
-    return Outcome(text, within_reach(needed, n, bounded(value, promised)))
-
-
-def _ridge_at_its_own_n(table: pd.DataFrame) -> Outcome:
-    """K/n has mean eigenvalue 1/2n: by Jensen, ±1 noise leaves a mean risk ≥ (γ/(γ + 1/2n))²."""
+def _ridge_fits(names: tuple[str, ...]) -> Callable[..., Outcome]:
+    """Labels of ±1 keep the risk below 1, so the promise would cap its mean at ε + δ."""
     gamma = next(float(c.limit) for c in _CASE.ridge() if c.quantity == "gamma")
-    n, needed = _largest_n(table), _needs(_CASE.ridge(gamma), "n")
-    best = _named(table, "by size", "ridge")[n]
-    floor, small = ((gamma / (gamma + 0.5 / float(size))) ** 2 for size in (needed, n))
-    shown = np.floor(floor * 1e4) / 1e4
-    text = (
-        f"mean training risk ≥ {shown} at n = {readable(needed)}; at n = {n:,.0f} that "
-        f"floor is {numbers(small)} and the best draw {numbers(best)}"
+    n = float(_needs(_CASE.ridge(gamma), "n", *names))
+    return lambda _: at_most(ridge_floor(n, gamma), _CASE.epsilon + _CASE.delta)
+
+
+def _network_fits(n: Callable[[], float]) -> Callable[..., Outcome]:
+    return lambda _: at_most(network_floor(_CASE.dim, n(), float(_CASE.time)), _CASE.epsilon)
+
+
+def _order_three(table: pd.DataFrame) -> Outcome:
+    measured = (line for name, line in lines(table, "order 3").items() if name.startswith("n"))
+    return at_most(min(line.min() for line in measured), _CASE.epsilon)
+
+
+def _implies(quantity: str, strong: str, *weak: str) -> Outcome:
+    """The most that the ``weak`` conditions demand, over the ``strong`` one's, in nine cases."""
+    cases = [Assumptions(d, e, 0.1).network() for d, e in product((5, 20, 100), (0.9, 0.1, 0.001))]
+    return at_most(
+        max(float(_needs(c, quantity, *weak) / _needs(c, quantity, strong)) for c in cases), 1
     )
-    # Labels of ±1 keep the risk below 1, so the promise would cap its mean at ε + δ.
-    return Outcome(text, bounded(floor, _CASE.epsilon + _CASE.delta))
 
 
-def _rests_on_lemma(table: pd.DataFrame) -> Outcome:
-    verdict = _least_eigenvalue(table).verdict
-    return Outcome(f"Lemma 17(ii) {verdict}", verdict)
+def _samples_imply(_: pd.DataFrame) -> Outcome:
+    outcome = _implies("n", "3(iii)", "2(ii)", "2(iii)")
+    return replace(outcome, verdict="erratum") if outcome.verdict == "holds" else outcome
 
 
-def _dense(table: pd.DataFrame) -> Outcome:
-    least = min(
-        line.min() for name, line in lines(table, "order 3").items() if name.startswith("n")
+def _well_specified(table: pd.DataFrame) -> Outcome:
+    runs = table[table["regime"] == "linear"]
+    best = runs.loc[runs.groupby("n")["test_risk"].idxmin()]
+    trends = (
+        best["train_risk"].is_monotonic_increasing and best["test_risk"].is_monotonic_decreasing
     )
-    return Outcome(f"least excess risk {numbers(least)}", bounded(least, _CASE.epsilon))
+    sizes = best["iteration"].nunique()
+    return Outcome("holds" if trends and sizes == 1 else "fails", sizes)
 
 
-_SETTING = "d = 5, ε = δ = 0.1"
-_REACH = f"{_SETTING}, f* = x_d: a verdict needs a run as large as the assumptions demand"
+_QUADRATURE = "quadrature over the printed formula, at d = 3 and 7"
+_OF_BOUND, _NEVER_PAST = "largest value over its bound", "at most 1"
+_TRACE = "claimed floor over the mean of the diagonal, at the least n allowed"
+_NEEDED, _LARGE_ENOUGH = "log₁₀ of the n that it demands", "a run of that size meets the bound"
+_RIDGE_FLOOR = "proved floor of the mean training risk on pure noise, at the least n allowed"
+_FAILS_TO_FIT = "On labels that are pure noise, the training risk tends to 1 as n grows."
 
 CLAIMS = [
-    Claim(
+    _Theory(
         "Eigenvalues of orders 0, 1 and 2",
         "Appendix D.2.3",
-        "three formulas",
-        Basis.FORMULA,
-        "within 0.01% of quadrature, at d = 3 and 7",
+        _QUADRATURE,
+        "within 0.01% of 1",
+        "The three formulas are right.",
+        "A formula is wrong.",
         "figure_spectrum",
         partial(_formula, orders=[0, 1, 2]),
+        basis="calculated",
     ),
-    Claim(
+    _Theory(
         "Eigenvalues of odd order from 3 are zero",
         "Appendix D.2.3",
-        "0",
-        Basis.FORMULA,
-        "quadrature gives less than 1e-13",
+        "largest such eigenvalue by quadrature",
+        "zero to 13 places",
+        "They are zero.",
+        "Some are not zero.",
         "figure_spectrum",
         _odd_orders,
+        basis="calculated",
     ),
-    Claim(
+    _Theory(
         "Eigenvalues of even order from 4",
-        "Appendix D.2.3, summary",
-        "a series",
-        Basis.FORMULA,
-        "within 0.01% of quadrature, at d = 3 and 7",
+        "Appendix D.2.3",
+        _QUADRATURE,
+        "within 0.01% of 1",
+        "The series is right.",
+        "The summary's series is off by a constant factor, which the derivation above it has "
+        "right.",
         "figure_spectrum",
         partial(_formula, orders=[4, 6, 8]),
+        basis="calculated",
     ),
-    Claim(
-        "x₃ is a top eigenfunction at d = 3",
-        "Appendix D.8",
-        "λ_ε = 1/12",
-        Basis.FORMULA,
-        "quadrature peaks at order 1, within 0.01% of 1/12",
+    _Theory(
+        "The top eigenvalue is 1/4d",
+        "Lemma 15(i)",
+        "4d times the top eigenvalue, at d = 3 and 7",
+        "within 0.01% of 1",
+        "The top eigenvalue is 1/4d.",
+        "The top eigenvalue is another.",
         "figure_spectrum",
         _top_eigenvalue,
+        basis="calculated",
     ),
     *(
-        Claim(
+        _Theory(
             claim,
             f"Lemma {name}",
-            bound,
-            Basis.WITHIN,
-            f"{how}no draw passes the bound, at d = 5",
+            _OF_BOUND,
+            _NEVER_PAST,
+            "No draw passes the bound.",
+            "A draw passes the bound.",
             "figure_spectrum",
             partial(_lemma, name=f"{name}:"),
         )
-        for name, claim, bound, how in (
-            ("16(i)", "No initial neuron is long", "√(5d + 4 log m)", ""),
-            (
-                "16(ii)",
-                "The initial kernel is near its limit",
-                "2.5 √(log 2m / dm)",
-                "with operators taken on a sample, ",
-            ),
-            ("17(i)", "The data matrix has a small norm", "2 √(n/d)", ""),
+        for name, claim in {
+            "15(ii)": "A network's own kernel has norm at most 1/2d",
+            "16(i)": "No initial neuron is long",
+            "16(ii)": "The initial kernel is near its limit",
+            "17(i)": "The data matrix has a small norm",
+        }.items()
+    ),
+    *(
+        _Theory(
+            f"The least eigenvalue of {matrix} is at least n/{divisor}d",
+            f"Lemma {name}",
+            _TRACE,
+            _NEVER_PAST,
+            "The trace leaves room for this floor.",
+            "The least eigenvalue cannot pass the mean of the diagonal, which does not grow "
+            "with n.",
+            "figure_spectrum",
+            _least_eigenvalue(divisor, diagonal),
+            basis="proved",
+        )
+        for name, matrix, divisor, diagonal in (
+            ("17(ii)", "the Gram matrix", 5, 0.5),
+            ("18(i)", "the initial kernel", 10, 1),
+            ("20(ii)", "the kernel in training", 16, 1),
         )
     ),
-    Claim(
-        "The Gram matrix's least eigenvalue grows with n",
-        "Lemma 17(ii)",
-        "λ_min ≥ n/5d",
-        Basis.WITHIN,
-        "the floor holds at the largest n, at d = 5",
-        "figure_spectrum",
-        _least_eigenvalue,
-    ),
-    Claim(
-        "The kernel can approximate any bounded target",
-        "Section 3, equation (4.1)",
-        "its space is dense in L²",
-        Basis.WITHIN,
-        "some n and time bring the excess risk for f* = P₃(x₃) to 0.1",
+    _Theory(
+        "Any bounded target can be learnt",
+        "Sections 1, 3 and 4.2",
+        "least excess risk for f* = P₃(x₃), at any n and time",
+        "at most 0.1",
+        "This target is learnt.",
+        "Without biases f(x) − f(−x) is linear, so neither the network nor its kernel learns "
+        "an odd target of higher order.",
         "figure_bounds",
-        _dense,
+        _order_three,
+        basis="proved",
     ),
-    Claim(
+    _Theory(
         "Ridge regression fits the training labels",
         "Theorem 2",
-        "risk ≤ 0.1",
-        Basis.WITHIN,
-        f"{_SETTING}, labels ±1: some draw at the largest n has a risk of at most ε",
+        _RIDGE_FLOOR,
+        "at most ε + δ = 0.2",
+        "The floor leaves room for the theorem.",
+        _FAILS_TO_FIT,
         "figure_bounds",
-        partial(_fits_noise, model="ridge"),
+        _ridge_fits(("1(i)",)),
+        basis="proved",
     ),
-    Claim(
+    _Theory(
         "Ridge regression's approximation error is small",
         "Theorem 3",
-        "≤ √ε / 2",
-        Basis.WITHIN,
-        "at each γ, for the least ε that 1(ii) admits",
+        _OF_BOUND,
+        _NEVER_PAST,
+        "The error is within the bound at every γ.",
+        "The error passes the bound.",
         "figure_bounds",
         partial(_under, panel="ridge split", error="approximation", theorem="Theorem 3"),
+        basis="calculated",
     ),
-    Claim(
+    _Theory(
         "Ridge regression's estimation error is small",
         "Theorem 4",
-        "≤ √ε / 2",
-        Basis.WITHIN,
-        "at each γ, for the least ε that 1(iii) admits",
+        _OF_BOUND,
+        _NEVER_PAST,
+        "The error is within the bound at every γ.",
+        "The error passes the bound.",
         "figure_bounds",
         partial(_under, panel="ridge split", error="estimation", theorem="Theorem 4"),
     ),
-    Claim(
+    _Theory(
         "Ridge regression generalises",
         "Theorem 5",
-        "excess risk ≤ 0.1",
-        Basis.OUTSIDE,
-        _REACH,
+        _NEEDED,
+        _LARGE_ENOUGH,
+        "It does.",
+        "It does not.",
         "figure_bounds",
-        partial(_out_of_reach, model="ridge", error="total"),
+        _too_small(_CASE.ridge, "ridge split", "total"),
     ),
-    Claim(
+    _Theory(
         "Ridge regression overfits benignly",
         "Theorem 6",
-        "both risks ≤ 0.1",
-        Basis.WITHIN,
-        f"{_SETTING}, labels ±1: the trace's floor on the mean training risk, at the n that "
-        "Assumption 1 demands, is at most ε + δ",
+        _RIDGE_FLOOR,
+        "at most ε + δ = 0.2",
+        "The floor leaves room for the theorem.",
+        "Its half about the training risk is Theorem 2, and fails at the far larger n "
+        "demanded here too.",
         "figure_bounds",
-        _ridge_at_its_own_n,
+        _ridge_fits(()),
+        basis="proved",
     ),
-    Claim(
-        "The infinitely wide network fits the training labels by time T_ε",
+    _Theory(
+        "The network fits the training labels by time T_ε",
         "Theorem 7",
-        "risk ≤ 0.1",
-        Basis.OUTSIDE,
-        f"{_SETTING}, labels ±1, in the limit of infinite width: "
-        "some draw at the largest n has a risk of at most ε",
+        "proved floor of the training risk on pure noise, at n = 1,000,000",
+        "at most ε = 0.1",
+        "The floor leaves room for the theorem.",
+        "On labels that are pure noise, the training risk at T_ε tends to 1 as n grows, at "
+        "every width.",
         "figure_bounds",
-        partial(_fits_noise, model="flow"),
+        _network_fits(lambda: 1e6),
+        basis="proved",
     ),
-    Claim(
-        "The proofs that the network fits the training labels are sound",
-        "Theorems 7 and 11",
-        "by Lemma 17(ii)",
-        Basis.PROOF,
-        "the lemma that they use holds",
-        "figure_spectrum",
-        _rests_on_lemma,
-    ),
-    Claim(
+    _Theory(
         "The population flow's approximation error decays",
         "Theorem 8",
-        "≤ exp(−λ_ε t / 2)",
-        Basis.OUTSIDE,
-        "at each time, in the limit of infinite width",
+        f"{_OF_BOUND}, at infinite width",
+        _NEVER_PAST,
+        "The error is within the bound at every time.",
+        "The error passes the bound.",
         "figure_bounds",
         partial(_under, panel="flow split", error="approximation", theorem="Theorem 8"),
+        basis="calculated",
     ),
-    Claim(
-        "The network's estimation error is small",
+    _Theory(
+        "The network's estimation error is small (its proof uses Lemma 20)",
         "Theorem 9",
-        "≤ √ε / 2",
-        Basis.OUTSIDE,
-        _REACH,
+        _NEEDED,
+        _LARGE_ENOUGH,
+        "It is.",
+        "It is not.",
         "figure_bounds",
-        partial(_out_of_reach, model="flow", error="estimation"),
+        _too_small(_CASE.network, "flow split", "estimation"),
     ),
-    Claim(
-        "The network generalises",
+    _Theory(
+        "The network generalises (its proof uses Theorem 9)",
         "Theorem 10",
-        "excess risk ≤ 0.1",
-        Basis.OUTSIDE,
-        _REACH,
+        _NEEDED,
+        _LARGE_ENOUGH,
+        "It does.",
+        "It does not.",
         "figure_bounds",
-        partial(_out_of_reach, model="flow", error="total"),
+        _too_small(_CASE.network, "flow split", "total"),
     ),
-    Claim(
-        "The infinitely wide network overfits benignly",
+    _Theory(
+        "The network overfits benignly",
         "Theorem 11",
-        "both risks ≤ 0.1",
-        Basis.OUTSIDE,
-        "its empirical half, as for Theorem 7, on samples far smaller than it demands",
+        "proved floor of the training risk on pure noise, at the least n allowed",
+        "at most ε = 0.1",
+        "The floor leaves room for the theorem.",
+        "Its half about the training risk is Theorem 7, and fails at the far larger n "
+        "demanded here too.",
         "figure_bounds",
-        partial(_fits_noise, model="flow"),
+        _network_fits(lambda: float(_needs(_CASE.network(), "n"))),
+        basis="proved",
+    ),
+    _Theory(
+        "Assumption 3(iv) implies 3(i) and 3(ii)",
+        "Section 4.1",
+        "the width that those demand over 3(iv)'s, in nine cases",
+        _NEVER_PAST,
+        "It demands the greater width in every case.",
+        "It does not always demand the greater width.",
+        "figure_bounds",
+        lambda _: _implies("m", "3(iv)", "3(i)", "3(ii)"),
+        basis="calculated",
+    ),
+    _Theory(
+        "Assumption 3(iii) implies (ii)",
+        "Section 4.1",
+        "the n that Assumption 2 demands over 3(iii)'s, in nine cases",
+        _NEVER_PAST,
+        "It does.",
+        "It bounds only n, while 2(ii) and 3(ii) both bound m. The sentence can only mean "
+        "the demands on n.",
+        "figure_bounds",
+        _samples_imply,
+        basis="calculated",
+    ),
+    _Theory(
+        "In a well-specified model the trough stays, and its training risk rises",
+        "Section 2, Figure 1(c)",
+        "number of model sizes that are best for some n, in means of 200 draws",
+        "one, with a rising training risk and a falling excess risk",
+        "One model size is best at every n, and its training risk rises towards the noise.",
+        "The best model size changes with n, or its risks do not move as claimed.",
+        "figure1",
+        _well_specified,
     ),
 ]

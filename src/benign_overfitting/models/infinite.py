@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from benign_overfitting.arrays import Array, finite_array, positive_number
+from benign_overfitting.arrays import Array, positive_number
 from benign_overfitting.data.split import Split
 from benign_overfitting.errors import InputError
 from benign_overfitting.models import gram
@@ -19,7 +19,7 @@ from benign_overfitting.models.krylov import Krylov, UnresolvedError
 from benign_overfitting.models.limits import MAX_DENSE_SAMPLES, require_kernel_size
 from benign_overfitting.models.ntk import ntk
 from benign_overfitting.models.passes import Backend, choose_backend
-from benign_overfitting.models.run import Run, Schedule
+from benign_overfitting.models.run import RidgePath, Run, Schedule
 
 # Up to this n, times the square root of the number of draws, a dense factorisation is faster.
 _DENSE_UP_TO = 600
@@ -93,17 +93,8 @@ class KernelSolver:
 
     def ridge(self, gammas: Array) -> list[Run]:
         """See :func:`kernel_ridge`."""
-        # The fixed grid starts above the top eigenvalue, where little is fitted yet.
-        first = math.floor(math.log10(max(1, self.top_eigenvalue))) + 1
-        grid = 10 ** (np.arange(10 * first, 10 * math.log10(gammas.min()) + 1e-6, -1) / 10)
-        path = np.concatenate([gammas, grid, [gammas.min()]])
-        # Each γ is solved once, from the largest down.
-        _, distinct, places = np.unique(-np.log(path).round(13), True, True)
-        runs = []
-        for train, test in zip(*self.risks(ridge_filter(path[distinct])), strict=True):
-            columns = {"gamma": path, "train_risk": train[places], "test_risk": test[places]}
-            runs.append(Run.of(columns, slice(len(gammas)), slice(len(gammas), None)))
-        return runs
+        path = RidgePath(gammas, self.top_eigenvalue)
+        return list(map(path.run, *self.risks(ridge_filter(path.gammas))))
 
 
 def _merge_repeats(data: Split, targets: Array) -> tuple[Split, Array, Array]:
@@ -162,8 +153,7 @@ def kernel_ridge(
     ``kernel`` is the tangent kernel, or a function that gives the matrix between the rows of two
     arrays. It may be called from several threads at once.
     """
-    path = finite_array("gammas", np.atleast_1d(gammas), ndim=1)
-    positive_number("each gamma", float(path.min()))
+    path = RidgePath.checked(gammas)
     return KernelSolver(data, kernel, device=device, backend=backend).ridge(path)[0]
 
 

@@ -1,4 +1,4 @@
-"""What every model returns, and the iterations at which descent records it."""
+"""What every model returns, and the points of a path at which it is measured."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from benign_overfitting.analysis.crossings import Crossing, Trough, find_crossing, find_trough
-from benign_overfitting.arrays import Array, whole_number
+from benign_overfitting.arrays import Array, finite_array, positive_number, whole_number
 from benign_overfitting.errors import InputError
 
 # Ten round numbers to a decade, evenly spaced on a log axis (the R10 series).
@@ -34,6 +35,30 @@ class Run:
         curves = pd.DataFrame({name: column[kept] for name, column in columns.items()})
         crossing = find_crossing({name: column[grid] for name, column in columns.items()})
         return Run(curves, crossing, find_trough(columns))
+
+
+class RidgePath:
+    """The values of γ to solve for: those that the caller asks for, and the fixed grid."""
+
+    def __init__(self, gammas: ArrayLike, top_eigenvalue: float) -> None:
+        asked = self.checked(gammas)
+        # The fixed grid starts above the top eigenvalue, where little is fitted yet.
+        first = math.floor(math.log10(max(1, top_eigenvalue))) + 1
+        grid = 10 ** (np.arange(10 * first, 10 * math.log10(asked.min()) + 1e-6, -1) / 10)
+        self._asked, self._all = len(asked), np.concatenate([asked, grid, [asked.min()]])
+        _, distinct, self._places = np.unique(-np.log(self._all).round(13), True, True)
+        self.gammas = self._all[distinct]  # each once, from the largest down
+
+    @staticmethod
+    def checked(gammas: ArrayLike) -> Array:
+        asked = finite_array("gammas", np.atleast_1d(gammas), ndim=1)
+        positive_number("each gamma", float(asked.min()))
+        return asked
+
+    def run(self, train: Array, test: Array) -> Run:
+        """The run with these risks at :attr:`gammas`."""
+        risks = {"train_risk": train[self._places], "test_risk": test[self._places]}
+        return Run.of({"gamma": self._all} | risks, slice(self._asked), slice(self._asked, None))
 
 
 def _round_numbers(series: tuple[int, ...], below: int) -> set[int]:

@@ -9,7 +9,7 @@ from benign_overfitting.analysis.crossings import STATUSES
 from benign_overfitting.analysis.summaries import summarise
 from benign_overfitting.plots.style import STAR, colours, key, legend_below, panels
 
-_BAR: dict[str, Any] = {"color": "black", "capsize": 5, "linewidth": 1, "zorder": 4}
+_BAR: dict[str, Any] = {"color": "black", "capsize": 5, "linewidth": 1, "zorder": 6}
 
 
 def draw(table: pd.DataFrame, title: str) -> Figure:
@@ -34,9 +34,9 @@ def draw(table: pd.DataFrame, title: str) -> Figure:
         axes.set_xscale("log")
         axes.set_ylim(0, 1.15 * table["risk"].max())
     axes.set(
-        title="Mean crossing", xlabel="Iteration of the crossing", ylabel="Risk at the crossing"
+        title="(a) Mean crossing", xlabel="Iteration of the crossing", ylabel="Risk at the crossing"
     )
-    close.set(title="The spread, enlarged", xlabel="Iteration, from its mean (%)", ylabel="n")
+    close.set(title="(b) The spread, enlarged", xlabel="Iteration, from its mean (%)", ylabel="n")
     close.margins(y=0.15)
     legend_below(axes)
     keys = [key("Standard deviation", "black", lw=1), key("One run", marker="o", ls="none", ms=5)]

@@ -1,18 +1,40 @@
-"""One panel of risk curves: dashed empirical, solid excess, and ★ where they cross."""
+"""One panel of risk curves: dashed for training, solid for test, and ★ where they cross."""
+
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from benign_overfitting.analysis.crossings import Crossing, complexity, find_crossing
-from benign_overfitting.plots.style import EMPIRICAL, EXCESS, STAR, colours, key
+from benign_overfitting.analysis.draws import RISKS, median_curves
+from benign_overfitting.analysis.paper import PRINTED_CROSSINGS
+from benign_overfitting.plots.style import BAND, STAR, TEST, TRAINING, colours, key
 
 ITERATIONS = "Gradient descent iterations"
 
 
-def line_keys(test_label: str = "Excess risk") -> list[Line2D]:
+def line_keys() -> list[Line2D]:
     """Legend entries for the two line styles."""
-    return [key("Empirical risk", **EMPIRICAL), key(test_label, **EXCESS)]
+    return [key("Training risk", **TRAINING), key("Test risk", **TEST)]
+
+
+def mark_paper(axes: Axes, table: pd.DataFrame, also_times: int = 1) -> None:
+    """The paper's two printed crossings, and where they lie on a clock ``also_times`` as fast."""
+    style: dict[str, Any] = {
+        "markerfacecolor": "white",
+        "markeredgewidth": 1.6,
+        "markersize": 7,
+        "zorder": 4,
+    }
+    for n, colour in colours(table["n"]).items():
+        if n in PRINTED_CROSSINGS:
+            iteration, risk = PRINTED_CROSSINGS[n]
+            label = f"The paper's, n = {n:,}: ({iteration:,}, {risk})"
+            axes.plot(iteration, risk, "D", color=colour, label=label, **style)
+            if also_times > 1:
+                label = f"The same, {also_times} times later"
+                axes.plot(also_times * iteration, risk, "P", color=colour, label=label, **style)
 
 
 def describe(crossing: Crossing) -> str:
@@ -29,24 +51,35 @@ def describe(crossing: Crossing) -> str:
 def draw_pair(axes: Axes, run: pd.DataFrame, colour: object, label: str | None) -> None:
     """Both risks of one run. A log axis has no place for iteration 0."""
     run = run[complexity(run) > 0]
-    axes.plot(complexity(run), run["train_risk"], color=colour, **EMPIRICAL)
-    axes.plot(complexity(run), run["test_risk"], color=colour, label=label, **EXCESS)
+    axes.plot(complexity(run), run["train_risk"], color=colour, **TRAINING)
+    axes.plot(complexity(run), run["test_risk"], color=colour, label=label, **TEST)
+    for risk in (risk for risk in RISKS if f"low_{risk}" in run):
+        axes.fill_between(
+            complexity(run), run[f"low_{risk}"], run[f"high_{risk}"], color=colour, **BAND
+        )
 
 
-def draw_risks(axes: Axes, table: pd.DataFrame, log_risk: bool) -> None:
-    """A colour for each n. Further seeds are thin lines behind the first."""
+def draw_risks(axes: Axes, table: pd.DataFrame, log_risk: bool, stars: bool = True) -> None:
+    """A colour for each n. Further seeds are thin lines behind the first, and draws a band."""
+    if "draw" in table:
+        table = median_curves(table)
     for n, colour in colours(table["n"]).items():
         rows = table[table["n"] == n]
         first, *others = [run for _, run in rows.groupby("seed")] if "seed" in rows else [rows]
         for run in others:
             draw_pair(axes, run, (*colour, 0.25), None)
         crossing = find_crossing(first)
-        draw_pair(axes, first, colour, f"n = {n:,}: {describe(crossing)}")
-        fill = colour if crossing.status == "crossed" else "white"
-        axes.plot(crossing.iteration, crossing.risk, color=fill, **STAR)
+        draw_pair(axes, first, colour, f"n = {n:,}" + f": {describe(crossing)}" * stars)
+        if stars:
+            fill = colour if crossing.status == "crossed" else "white"
+            axes.plot(crossing.iteration, crossing.risk, color=fill, **STAR)
     xlabel = "Inverse regularisation 1/γ" if "gamma" in table else ITERATIONS
     axes.set(xscale="log", xlabel=xlabel, ylabel="Risk (mean squared error)")
-    # Show the U-curves whole; the tails that race to zero or to infinity may leave the frame.
+    frame_risks(axes, table, log_risk)
+
+
+def frame_risks(axes: Axes, table: pd.DataFrame, log_risk: bool) -> None:
+    """Show the U-curves whole. The tails that race to zero or to infinity may leave the frame."""
     risks = table[["train_risk", "test_risk"]]
     start = risks[complexity(table) == complexity(table).min()]
     if log_risk:
@@ -54,5 +87,6 @@ def draw_risks(axes: Axes, table: pd.DataFrame, log_risk: bool) -> None:
         floor = max(table["test_risk"].min() / 4, risks.min().min() / 1.5)
         axes.set_ylim(floor, 1.5 * risks.max().max())
     else:
-        low, high = axes.get_ylim()
+        low, high = risks.min().min(), risks.max().max()
+        low, high = low - (high - low) / 20, high + (high - low) / 20
         axes.set_ylim(max(low, 0), min(high, 1.25 * start.to_numpy().max()))

@@ -1,8 +1,10 @@
 """The look that all figures share."""
 
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import cycle
+from string import ascii_lowercase
 from typing import Any, TypeVar
 
 import matplotlib as mpl
@@ -17,17 +19,18 @@ from matplotlib.lines import Line2D
 K = TypeVar("K")
 
 INK = "0.2"
-EMPIRICAL: dict[str, Any] = {"linestyle": "--"}
-EXCESS: dict[str, Any] = {"linestyle": "-"}
+TRAINING: dict[str, Any] = {"linestyle": "--"}
+TEST: dict[str, Any] = {"linestyle": "-"}
 STAR: dict[str, Any] = {
     "marker": "*",
-    "markersize": 14,
+    "markersize": 12,
     "markeredgecolor": "black",
     "markeredgewidth": 0.6,
     "linestyle": "none",
     "zorder": 5,
 }
 TROUGH: dict[str, Any] = {"marker": "v", "markersize": 6, "linestyle": "none", "zorder": 4}
+BAND: dict[str, Any] = {"alpha": 0.18, "linewidth": 0}
 GUIDE: dict[str, Any] = {"color": INK, "linestyle": ":", "linewidth": 1.2}
 
 # The colour-blind palette of seaborn, with the most distinct hues first and yellow last.
@@ -93,6 +96,24 @@ def panels(
     # matplotlib's own wrapping would read a user's $ as mathematics.
     figure.suptitle(textwrap.fill(title, int(11 * figure.get_figwidth())), parse_math=False)
     return figure, list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
+
+
+def lettered_panels(
+    titles: Sequence[str], title: str, size: tuple[float, float], columns: int, **sharing: Any
+) -> tuple[Figure, list[Axes]]:
+    """:func:`panels` with the ``titles``, lettered from (a)."""
+    columns = min(columns, len(titles))
+    figure, axes = panels(-(-len(titles) // columns), columns, title, size, **sharing)
+    for panel, letter, heading in zip(axes, cycle(ascii_lowercase), titles, strict=False):
+        text = textwrap.fill(f"({letter}) {heading}", int(10 * size[0]))
+        panel.set_title(text * (len(titles) > 1), parse_math=False)
+    for unused in axes[len(titles) :]:
+        unused.remove()
+    return figure, axes[: len(titles)]
+
+
+def band_key() -> Line2D:
+    return key("10th to 90th percentile", alpha=BAND["alpha"], linewidth=7, solid_capstyle="butt")
 
 
 def key(label: str, color: Any = INK, **style: Any) -> Line2D:

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import Annotated, Any, ClassVar
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from benign_overfitting.experiment import Rows, Sphere, Training
 from benign_overfitting.models.limits import require_dense, require_kernel_size, require_width
@@ -39,13 +39,15 @@ class Shared(Strict):
 class Part(Strict):
     """One job: ``function`` of compute.py, called with the ``tables``' values and ``arguments``.
 
-    ``largest_n`` is that of its kernel methods, and sizes its request for memory.
+    ``largest_n`` is that of its kernel methods, and sizes its request for memory. ``labels``
+    become further columns of its rows.
     """
 
     arguments: dict[str, Any]
     function: str = "table"
     tables: tuple[str, ...] = ()
     largest_n: int = 0
+    labels: dict[str, Any] = Field(default={})
 
     @property
     def title(self) -> str:
@@ -80,6 +82,21 @@ class Study(Strict):
     @classmethod
     def folder(cls) -> str:
         return cls.__module__.rpartition(".")[2]
+
+
+class Repeated(Study):
+    """A study that is run ``draws`` times, each with a seed of its own and a job of its own."""
+
+    draws: Count = 5
+
+    def arguments(self, shared: Shared) -> dict[str, Any]:
+        """Those of ``table``, beside the seed."""
+        return self.model_dump(exclude={"draws"})
+
+    def parts(self, shared: Shared) -> Iterator[Part]:
+        for draw in range(self.draws):
+            arguments = self.arguments(shared) | {"seed": shared.seed + draw}
+            yield Part(arguments=arguments, labels={"draw": draw})
 
 
 class Draws(Strict):

@@ -1,6 +1,7 @@
 """Each kind of entry in the config, and the figure that it stands for."""
 
 import inspect
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from itertools import groupby, product
@@ -19,10 +20,9 @@ LabelledRun = tuple[dict[str, Any], Experiment]
 _BATCH, _SMALL_RIDGE = 10, 5000
 
 _CURVES = (
-    "Empirical (dashed) and excess (solid) risk against {axis}, a colour for each n. A star marks "
-    "the point from which the excess risk stays above."
+    "Training risk (dashed) and test risk (solid) against {axis}, with a colour for each n. A star "
+    "marks the point from which the test risk stays above the training risk."
 )
-_REAL = " On real data the solid curve is the test error, which also holds the Bayes risk."
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Figure:
 
     Each run comes with the labels that its rows get in the table. ``jobs`` holds the runs in
     groups that share one process. ``plot`` names the module that draws the table, with these
-    ``options``. ``subject`` tells the claims what the figure was run on.
+    ``options``.
     """
 
     group: str
@@ -42,7 +42,8 @@ class Figure:
     study: Study | None = None
     parts: list[Part] = field(default_factory=list)
     sweep: Options | None = None
-    subject: str = ""
+    # What becomes of the runs' curves: they stay, or give way to a summary.
+    table: Literal["curves", "crossings", "summaries", "medians"] = "curves"
 
     @property
     def runs(self) -> list[Experiment]:
@@ -59,6 +60,7 @@ class Curves(Strict):
     iterations: Count
     max_iterations: Count
     noise_column: bool = False
+    draws: Count = 1
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -66,39 +68,59 @@ class Curves(Strict):
             raise ValueError("max_iterations is less than iterations")
         return self
 
-    def experiment(self, shared: Shared, n: int, noise: float, initialisation: int) -> Experiment:
+    def experiment(
+        self, shared: Shared, n: int, noise: float, draw: int = 0, repeat: int = 0
+    ) -> Experiment:
+        """Each draw has new samples, noise and initial weights. A repeat has new weights alone."""
         network = FiniteWidth(
             width=self.width,
-            seed=initialisation,
+            seed=shared.seed + draw + repeat,
             iterations=self.iterations,
             max_iterations=self.max_iterations,
             training=shared.training,
         )
         data = getattr(shared, self.data)
-        return Experiment(data=data, n=n, noise=noise, seed=shared.seed, model=network)
+        return Experiment(data=data, n=n, noise=noise, seed=shared.seed + draw, model=network)
 
     def title(self, shared: Shared) -> str:
+        data = getattr(shared, self.data)
+        rows = ", shuffled" if data.tables and data.shuffle else ""
         noise = f", noise σ = {self.noise[0]}" if len(self.noise) == 1 else ""
-        return f"{getattr(shared, self.data).title}, width m = {self.width:,}{noise}"
+        return f"{data.title}{rows}, width m = {self.width:,}{noise}"
+
+    def jobs(
+        self, shared: Shared, draws: int, labels: Sequence[str], **more: str
+    ) -> list[list[LabelledRun]]:
+        """The runs of ``draws`` draws. Of noise, n and draw, their rows get the ``labels``."""
+
+        def run(noise: float, n: int, draw: int) -> LabelledRun:
+            values = {"noise": noise, "n": n, "draw": draw}
+            return more | {k: values[k] for k in labels}, self.experiment(shared, n, noise, draw)
+
+        return [
+            [run(noise, n, draw) for draw in batch]
+            for noise, n, batch in product(self.noise, self.sizes, _batches(draws))
+        ]
 
     def figure(self, shared: Shared) -> Figure:
-        by_noise = self.noise_column or len(self.noise) > 1
-        runs = [
-            (
-                {"noise": noise, "n": n} if by_noise else {"n": n},
-                self.experiment(shared, n, noise, shared.seed),
-            )
-            for noise, n in product(self.noise, self.sizes)
-        ]
-        data, title = getattr(shared, self.data), self.title(shared)
+        labels = ["noise"] * (self.noise_column or len(self.noise) > 1) + ["n"]
+        jobs = self.jobs(shared, self.draws, labels + ["draw"] * (self.draws > 1))
+        data, title = getattr(shared, self.data), self.title(shared) + _of_draws(self.draws)
         # The paper prints two crossings, for Abalone with this noise.
         printed = data.tables == ("abalone",) and self.noise == [0.2]
-        caption = f"{title}. {_CURVES.format(axis='iterations')}{_REAL if data.tables else ''}"
+        caption = f"{title}. {_CURVES.format(axis='iterations')}"
         caption += " Diamonds are the two crossings that the paper prints." if printed else ""
         options = {"title": title, "synthetic": not data.tables, "paper_points": printed}
-        return Figure(
-            "Paper", caption, "curves", options, [[run] for run in runs], subject=data.name
-        )
+        return Figure("Paper", caption, "curves", options, jobs)
+
+
+def _batches(count: int) -> list[range]:
+    """The first is alone, as it is the run that other figures have too."""
+    return [range(1), *(range(at, min(at + _BATCH, count)) for at in range(1, count, _BATCH))]
+
+
+def _of_draws(draws: int) -> str:
+    return f", median of {draws} draws" if draws > 1 else ""
 
 
 class Repeats(Strict):
@@ -113,20 +135,18 @@ class Repeats(Strict):
                 f"it repeats {self.repeats}, which must be a figure of curves with one noise level"
             )
 
-        def run(n: int, seed: int) -> LabelledRun:
-            return {"n": n, "seed": seed}, curves.experiment(shared, n, curves.noise[0], seed)
+        def run(n: int, repeat: int) -> LabelledRun:
+            experiment = curves.experiment(shared, n, curves.noise[0], repeat=repeat)
+            return {"n": n, "seed": shared.seed + repeat}, experiment
 
-        # The first seed's runs are those of the other figure.
-        first, *others = range(shared.seed, shared.seed + self.seeds)
-        batches = [[first], *(others[at : at + _BATCH] for at in range(0, len(others), _BATCH))]
-        jobs = [[run(n, seed) for seed in seeds] for n, seeds in product(curves.sizes, batches)]
+        batches = product(curves.sizes, _batches(self.seeds))
+        jobs = [[run(n, repeat) for repeat in batch] for n, batch in batches]
         title = f"{curves.title(shared)}, {self.seeds} initialisations"
         caption = (
             f"{title}. The mean crossing for each n, with the standard deviation of its iteration. "
             "Data and noise stay fixed. The legend counts any run without a confirmed crossing."
         )
-        subject = getattr(shared, curves.data).name
-        return Figure("Paper", caption, "crossings", {"title": title}, jobs, subject=subject)
+        return Figure("Paper", caption, "crossings", {"title": title}, jobs, table="crossings")
 
 
 class RidgePaths(Strict):
@@ -136,6 +156,7 @@ class RidgePaths(Strict):
     noise: Noise
     smallest_gamma: Positive
     largest_gamma: Positive
+    draws: Count = 1
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -147,18 +168,23 @@ class RidgePaths(Strict):
         path = self.model_dump(include={"smallest_gamma", "largest_gamma"})
         model = Ridge(**path, training=Training(**shared.training.hardware))
 
-        def run(name: str, n: int) -> LabelledRun:
+        def run(name: str, n: int, draw: int) -> LabelledRun:
             data = getattr(shared, name)
-            experiment = Experiment(data=data, n=n, noise=self.noise, seed=shared.seed, model=model)
-            return {"data": data.title, "n": n}, experiment
+            experiment = Experiment(
+                data=data, n=n, noise=self.noise, seed=shared.seed + draw, model=model
+            )
+            drawn = {"draw": draw} if self.draws > 1 else {}
+            return {"data": data.title, "n": n} | drawn, experiment
 
         jobs = [
-            [run(name, n) for n in batch]
+            [run(name, n, draw) for n, draw in product(batch, range(self.draws))]
             for name, sizes in self.sizes.items()
             for _, batch in groupby(sizes, lambda n: max(n, _SMALL_RIDGE))
         ]
-        title = f"Kernel ridge regression with the NTK, noise σ = {self.noise}"
-        caption = f"{title}. {_CURVES.format(axis='1/γ')}{_REAL}"
+        title = (
+            f"Kernel ridge regression with the NTK, noise σ = {self.noise}{_of_draws(self.draws)}"
+        )
+        caption = f"{title}. {_CURVES.format(axis='1/γ')}"
         options = {"title": title, "synthetic": [shared.sphere.title]}
         return Figure("Paper", caption, "curves", options, jobs)
 
@@ -168,10 +194,7 @@ def study_figure(study: Study, shared: Shared) -> Figure:
     title, _, text = (inspect.getdoc(import_module(study.__module__)) or "").partition("\n")
     options = {"title": title} | study.drawing_options(shared)
     caption, parts = f"{title}. {' '.join(text.split())}", list(study.parts(shared))
-    subject = shared.abalone.name
-    return Figure(
-        study.group, caption, study.folder(), options, study=study, parts=parts, subject=subject
-    )
+    return Figure(study.group, caption, study.folder(), options, study=study, parts=parts)
 
 
 def own_figure(entry: Options, shared: Shared) -> Figure:
@@ -179,5 +202,5 @@ def own_figure(entry: Options, shared: Shared) -> Figure:
     inherited = shared.training.model_dump(exclude_defaults=True) | {"seed": shared.seed}
     inherited = {name: value for name, value in inherited.items() if entry.takes(name)}
     sweep = Options.model_validate(inherited | entry.model_dump(exclude_unset=True))
-    caption = "Empirical (dashed) and test (solid) risk on a table of your own."
+    caption = "Training risk (dashed) and test risk (solid) on a table of your own."
     return Figure("Own data", caption, "curves", sweep.drawing_options, sweep=sweep)

@@ -15,6 +15,7 @@ from benign_overfitting.models.limits import require_width
 from benign_overfitting.studies import Shared, Study, find_studies
 from benign_overfitting.sweeps.options import Options
 from benign_overfitting.validation import Seed, Strict, validated
+from benign_overfitting.workflow.draws import Experiments, Medians
 from benign_overfitting.workflow.figures import (
     Curves,
     Figure,
@@ -25,7 +26,13 @@ from benign_overfitting.workflow.figures import (
 )
 
 # An entry's kind shows in a key that only that kind has.
-_KINDS = {"data": Curves, "repeats": Repeats, "smallest_gamma": RidgePaths}
+_KINDS = {
+    "data": Curves,
+    "repeats": Repeats,
+    "smallest_gamma": RidgePaths,
+    "experiments": Experiments,
+    "medians_of": Medians,
+}
 
 
 def _uci(data: Rows) -> Rows:
@@ -83,11 +90,15 @@ class Settings(Training):
             return data.model_copy(update={"test_rows": max(1, spare)})
         return data
 
-    def _figure(self, entry: Curves | Repeats | RidgePaths | Study, shared: Shared) -> Figure:
+    def _figure(
+        self, entry: Curves | Repeats | RidgePaths | Experiments | Medians | Study, shared: Shared
+    ) -> Figure:
         if isinstance(entry, Study):
             return study_figure(entry, shared)
         if isinstance(entry, Repeats):
             return entry.figure(shared, self._entries().get(entry.repeats))
+        if isinstance(entry, Experiments | Medians):
+            return entry.figure(shared, self._entries())
         figure = entry.figure(shared)
         for run in figure.runs:
             if isinstance(run.data, Rows):

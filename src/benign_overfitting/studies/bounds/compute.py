@@ -1,8 +1,10 @@
-"""The quantities that Theorems 2 to 11 bound, for exact kernel methods on the sphere.
+"""The quantities that Theorems 2 to 11 bound, on the sphere.
 
-Labels are ±1, so |y| ≤ 1 holds. Gradient flow is that of the infinitely wide network.
+Labels are ±1, so |y| ≤ 1 holds. Gradient flow is that of the infinitely wide network, except in
+:func:`networks`.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -10,12 +12,14 @@ import numpy as np
 import pandas as pd
 
 from benign_overfitting.analysis.assumptions import Assumptions
+from benign_overfitting.analysis.bounds import network_floor
 from benign_overfitting.analysis.paper import THEOREM_CASE
 from benign_overfitting.analysis.series import series
 from benign_overfitting.analysis.spectrum import legendre, multiplicity, ntk_eigenvalue
 from benign_overfitting.arrays import Array
 from benign_overfitting.data.prepare import sphere
 from benign_overfitting.data.split import Split
+from benign_overfitting.experiment import FiniteWidth, Training
 from benign_overfitting.models.dense import Spectrum
 from benign_overfitting.models.filters import Filter, descent_filter, ridge_filter
 from benign_overfitting.models.infinite import gamma_path
@@ -38,13 +42,26 @@ def table(sizes: list[int], draws: int, test_rows: int, seed: int) -> pd.DataFra
     )
 
 
-def _coin_flips(data: Split, seed: int) -> Spectrum:
+def networks(sizes: list[int], widths: list[int], training: Training, seed: int) -> pd.DataFrame:
+    """The training risk of real networks on pure noise at time T_ε, and our bound on it."""
+    time, parts = float(_CASE.time), []
+    for width in widths:
+        iterations = math.ceil(time / training.learning_rate)
+        model = FiniteWidth(width=width, seed=seed, iterations=iterations, training=training)
+        risks = [model.fit(_pure_noise(n, seed)).curves["train_risk"].iloc[-1] for n in sizes]
+        parts.append(series("by size", f"network, at T_ε, m = {width:,}", sizes, risks))
+    grid = np.geomspace(min(sizes), 10 * max(sizes), 40).round()
+    floor = [network_floor(_DIM, n, time) for n in grid]
+    return pd.concat([*parts, series("by size", "our bound, for any width", grid, floor)])
+
+
+def _coin_flips(data: Split, seed: int) -> Split:
     """Training labels of ±1 whose mean is the clean target."""
     heads = stream(seed, "labels").random(data.n) < (1 + data.y_train) / 2
-    return Spectrum(replace(data, y_train=2.0 * heads - 1))
+    return replace(data, y_train=2.0 * heads - 1)
 
 
-def _pure_noise(n: int, seed: int) -> Spectrum:
+def _pure_noise(n: int, seed: int) -> Split:
     return _coin_flips(sphere(n, _DIM, seed, test_rows=1, profile=np.zeros_like), seed)
 
 
@@ -55,7 +72,7 @@ def _flow_filter(times: Array) -> Filter:
 
 
 def _fitting_noise(n: int, seed: int) -> Iterator[pd.DataFrame]:
-    spectrum = _pure_noise(n, seed)
+    spectrum = Spectrum(_pure_noise(n, seed))
     least, claimed = spectrum.eigenvalues[0], 1 / (5 * _DIM)
     risk = spectrum.risks(ridge_filter(_GAMMAS))[0][0]
     yield series("ridge fit", f"measured, n = {n:,}", 1 / _GAMMAS, risk)
@@ -72,15 +89,14 @@ def _by_size(sizes: list[int], seeds: range) -> Iterator[pd.DataFrame]:
     gamma = next(float(c.limit) for c in _CASE.ridge() if c.quantity == "gamma")
 
     def risks(n: int, seed: int) -> Array:
-        spectrum = _pure_noise(n, seed)
+        spectrum = Spectrum(_pure_noise(n, seed))
         ridge = ridge_filter(np.array([gamma]))
         flow = _flow_filter(np.array([float(_CASE.time)]))
         return np.array([spectrum.risks(path)[0].item() for path in (ridge, flow)])
 
     least = np.array([[risks(n, seed) for seed in seeds] for n in sizes]).min(axis=1)
     yield series("by size", "ridge, at Theorem 2's γ", sizes, least[:, 0])
-    yield series("by size", "flow, at time T_ε", sizes, least[:, 1])
-    yield series("by size", "promised: ε", sizes, _CASE.epsilon)
+    yield series("by size", "infinite width, at T_ε", sizes, least[:, 1])
 
 
 def _harmonics(z: Array) -> Array:
@@ -90,7 +106,7 @@ def _harmonics(z: Array) -> Array:
 def _decompositions(n: int, test_rows: int, seed: int) -> Iterator[pd.DataFrame]:
     """(3.1) and (4.4). The population solution shrinks each harmonic by a known share."""
     data = sphere(n, _DIM, seed, test_rows, profile=lambda z: _harmonics(z).sum(axis=1))
-    spectrum = _coin_flips(data, seed)
+    spectrum = Spectrum(_coin_flips(data, seed))
     eigenvalues = np.array([[ntk_eigenvalue(_DIM, order)] for order in _ORDERS])
     powers = _WEIGHT**2 / np.array([multiplicity(_DIM, order) for order in _ORDERS])
     shrinkage = _GAMMAS / (eigenvalues + _GAMMAS)

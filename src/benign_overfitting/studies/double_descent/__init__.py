@@ -1,6 +1,7 @@
 """Double descent in minimum-norm least squares
 
-Simulated excess risk on its closed form. The peak lies where dimension equals n.
+The model takes the first d of many features. Its excess risk falls, peaks where d equals n, and
+falls again. Dots are means of simulations, and lines the closed form.
 """
 
 from benign_overfitting.studies import DenseSize, Study

@@ -1,28 +1,43 @@
 """What the figure should show."""
 
+import numpy as np
 import pandas as pd
 
-from benign_overfitting.claims.criteria import Basis, Claim, Outcome, numbers, share
+from benign_overfitting.claims.criteria import Claim, Outcome, Verdict
 
 
-def _double_descent(table: pd.DataFrame) -> Outcome:
-    peaks = table.loc[table.groupby("n")["simulated"].idxmax()]
-    # Nearer the peak the risk has no variance, so a standard error says nothing there.
-    calm = table[(table["dim"] - table["n"]).abs() > 4]
-    agree = (calm["simulated"] - calm["closed_form"]).abs() <= 4 * calm["standard_error"]
-    text = f"peaks at {numbers(peaks['dim'], ', ')}; {agree.sum()} of {len(agree)} points agree"
-    return Outcome(text, share([*(peaks["dim"] == peaks["n"]), agree.mean() >= 0.99]))
+def _peak(table: pd.DataFrame) -> Outcome:
+    """The interval comes from the standard errors of the simulated means."""
+    runs = table[table["n"] == table["n"].max()].set_index("dim")
+    n, risk = runs["n"].iloc[0], runs["simulated"]
+    # Nearer than this to the peak the risk has no variance, so an error says nothing there.
+    first, dip, high, last = (
+        1,
+        risk[risk.index < n].idxmin(),
+        max(1, (n - 6) // 2 * 2),
+        risk.index.max(),
+    )
+    after = min(last, -(-(n + 6) // 2) * 2)
+    steps = [(first, dip), (high, dip), (after, last)]
+    gap, error = min(
+        (risk[a] - risk[b], np.hypot(*runs["standard_error"][[a, b]])) for a, b in steps
+    )
+    low, top = gap - 1.96 * error, gap + 1.96 * error
+    verdict: Verdict = "holds" if low > 0 else "fails" if top <= 0 else "inconclusive"
+    return Outcome(verdict, gap, low, top, runs["draws"].iloc[0])
 
 
 CLAIMS = [
     Claim(
         "Least squares shows double descent",
         "Lecture",
-        "a peak at d = n",
-        Basis.EXPERIMENT,
-        "each peak is at d = n, and away from it 99% of points are within 4 standard errors of "
-        "the closed form",
+        "the least of the first fall, the rise towards d = n, and the second fall, at the "
+        "largest n",
+        "above 0",
+        "The excess risk falls, peaks near d = n, and falls again.",
+        "One of the three stretches is missing.",
         "figure_double_descent",
-        _double_descent,
-    ),
+        _peak,
+        "Lecture",
+    )
 ]

@@ -1,45 +1,45 @@
 """What the figure should show."""
 
+import numpy as np
 import pandas as pd
 
+from benign_overfitting.analysis.draws import slopes
 from benign_overfitting.analysis.series import lines
-from benign_overfitting.claims.criteria import Basis, Claim, Outcome, falls, numbers, rises, share
-
-_ROUNDING = 1e-9
+from benign_overfitting.claims.criteria import Claim, Outcome, falls, within
 
 
 def _minimum_norm(table: pd.DataFrame) -> Outcome:
-    distance = lines(table, "least squares")["the minimum-norm solution"].iloc[-1]
-    text = f"distance below {numbers(max(distance, _ROUNDING))}"
-    return Outcome(text, share([distance < 1e-6]))
+    draws = (lines(rows, "least squares") for _, rows in table.groupby("draw"))
+    ends = [draw["the minimum-norm solution"].iloc[-1] for draw in draws]
+    return within(np.round(ends, 9), high=1e-6)
 
 
 def _max_margin(table: pd.DataFrame) -> Outcome:
-    angle, norm = lines(table, "direction")["angle"], lines(table, "norm")["norm"]
-    at = [angle.index[angle.index <= angle.index.max() / step].max() for step in (100, 10, 1)]
-    angles, norms = angle.reindex(at), norm.reindex(at)
-    text = f"angle {numbers(angles)} degrees; norm {numbers(norms)}"
-    return Outcome(text, share([*falls(angles), *rises(norms), angles.iloc[-1] < 5]))
+    late = table[(table["panel"] == "direction") & (table["x"] >= table["x"].max() / 100)]
+    return falls(slopes(late, "y", x="x"))
 
 
 CLAIMS = [
     Claim(
         "Descent from zero finds the minimum-norm solution",
         "Lecture",
-        "converges",
-        Basis.EXPERIMENT,
-        "the relative distance ends below 1e-6",
+        "relative distance to it at the end, to nine places",
+        "below 1e-6",
+        "Descent ends at the shortest exact solution.",
+        "Descent ends elsewhere.",
         "figure_implicit_bias",
         _minimum_norm,
+        "Lecture",
     ),
     Claim(
         "Logistic descent turns towards the hard-margin SVM",
         "Lecture",
-        "the direction converges and the norm grows",
-        Basis.EXPERIMENT,
-        "over each of the last two decades the angle falls and the norm rises; the angle ends "
-        "below 5 degrees",
+        "slope of the angle to it against the iteration, over the last two decades",
+        "below −0.01",
+        "The angle goes on shrinking.",
+        "The angle stops shrinking.",
         "figure_implicit_bias",
         _max_margin,
+        "Lecture",
     ),
 ]

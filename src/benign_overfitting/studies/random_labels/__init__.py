@@ -1,22 +1,23 @@
 """One network, true and shuffled labels
 
-It fits both. It generalises on the true labels and is at chance on the shuffled ones.
+It fits both. It generalises on the true labels and is at chance on the shuffled ones. The first
+draw is shown.
 """
 
-from collections.abc import Iterator
+from typing import Any
 
-from benign_overfitting.studies import Part, Shared, Study, Width
+from benign_overfitting.studies import Repeated, Shared, Width
 from benign_overfitting.validation import Count
 
 
-class Settings(Study):
+class Settings(Repeated):
     group = "Lecture"
-    key_columns = ("labels", "width", "n", "iteration")
+    key_columns = ("draw", "labels", "width", "n", "iteration")
 
     width: Width
     n: Count
     iterations: Count
 
-    def parts(self, shared: Shared) -> Iterator[Part]:
+    def arguments(self, shared: Shared) -> dict[str, Any]:
         common = {"test_rows": shared.sphere.test_rows, "training": shared.training}
-        yield Part(arguments=dict(self) | common | {"seed": shared.seed})
+        return super().arguments(shared) | common

@@ -2,26 +2,34 @@
 
 import pandas as pd
 
-from benign_overfitting.claims.criteria import Basis, Claim, Outcome, share
+from benign_overfitting.claims.criteria import Claim, within
 
 
-def _random_labels(table: pd.DataFrame) -> Outcome:
-    last = table.groupby("labels").last()
-    train, test = last["train_error"], last["test_error"]
-    true, shuffled = test["true labels"], test["shuffled labels"]
-    text = f"training error {train.max():.2f}; test error {true:.2f} true, {shuffled:.2f} shuffled"
-    return Outcome(text, share([train.max() == 0, true < 0.15, abs(shuffled - 0.5) < 0.05]))
+def _last(table: pd.DataFrame, labels: str, column: str) -> "pd.Series[float]":
+    return table[table["labels"] == labels].groupby("draw")[column].last()
 
 
 CLAIMS = [
     Claim(
-        "A network that memorises shuffled labels generalises on true ones",
+        "A network memorises shuffled labels",
         "Lecture",
-        "both",
-        Basis.EXPERIMENT,
-        "no training errors; a test error below 0.15 on true labels and within "
-        "0.05 of chance on shuffled ones",
+        "share of the shuffled training labels that it gets wrong",
+        "below 0.01",
+        "It fits labels that have no pattern.",
+        "It cannot fit them.",
         "figure_random_labels",
-        _random_labels,
+        lambda table: within(_last(table, "shuffled labels", "train_error"), high=0.01),
+        "Lecture",
+    ),
+    Claim(
+        "The same network generalises on true labels",
+        "Lecture",
+        "share of the true test labels that it gets wrong",
+        "below 0.15",
+        "It is far better than chance on new points.",
+        "It does poorly on new points.",
+        "figure_random_labels",
+        lambda table: within(_last(table, "true labels", "test_error"), high=0.15),
+        "Lecture",
     ),
 ]

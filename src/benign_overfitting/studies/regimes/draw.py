@@ -23,7 +23,7 @@ def draw(table: pd.DataFrame, title: str, dim: int = 3) -> Figure:
     }
     figure, axes = panels(2, 2, title, (5.0, 4.2))
     for panel, (heading, part) in zip(axes, parts.items(), strict=True):
-        draw_risks(panel, part, log_risk=True)
+        draw_risks(panel, part, log_risk=True, stars=part is not linear)
         for n, colour in colours(part["n"]).items():
             trough = find_trough(part[part["n"] == n])
             panel.plot(trough.iteration, trough.test_risk, color=colour, mec="black", **TROUGH)

@@ -1,7 +1,7 @@
 """Crossings under other splits and draws, at infinite width
 
-Medians with bands from the 10th to the 90th percentile, the share of each status, and the readings
-of the protocol that we tried against the paper's two printed crossings.
+Panels (a) to (c) show medians over the draws, against n. Panel (d) shows the other readings of the
+paper's text that we tried, beside its two printed crossings.
 """
 
 from collections.abc import Iterator
@@ -41,7 +41,7 @@ class Settings(Study):
         for draw in range(self.wine.draws):
             yield part("repeated_rows", wine, self.wine.sizes, seed=shared.seed + draw)
         yield part("redrawn", shared.sphere, self.sphere.sizes, draws=self.sphere.draws)
-        yield part("readings", abalone, self.readings)
+        yield part("readings", abalone, self.readings, draws=self.abalone.draws)
 
     def drawing_options(self, shared: Shared) -> dict[str, Any]:
         return {"readings_of": shared.abalone.title}

@@ -1,5 +1,6 @@
 """Do the crossings survive another split or another draw? All at infinite width."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from benign_overfitting.analysis.summaries import landmark
 from benign_overfitting.arrays import Array
 from benign_overfitting.data.split import Split
 from benign_overfitting.experiment import Experiment, InfiniteWidth, Rows, Sphere, Training
+from benign_overfitting.models.filters import Filter, descent_filter
 from benign_overfitting.models.infinite import KernelSolver
 from benign_overfitting.models.ntk import ntk
 from benign_overfitting.models.run import Schedule
@@ -16,6 +18,7 @@ from benign_overfitting.models.run import Schedule
 # Closed forms make a long horizon free.
 _HORIZON = 10**9
 _SCHEDULE = Schedule.of(_HORIZON, None, None)
+_READINGS_SCHEDULE = Schedule.of(10**7, None, None)
 
 
 def _crossings(
@@ -40,6 +43,10 @@ def _shuffled(data: Rows, test_rows: int) -> Rows:
     return Rows(table=data.table, shuffle=True, test_rows=test_rows, standardise="train")
 
 
+def _noise_draws(clean: Split, noise: float, seeds: range) -> Array:
+    return np.array([clean.with_noise(noise, seed).y_train for seed in seeds])
+
+
 def new_noise(
     values: Array,
     data: Rows,
@@ -51,11 +58,10 @@ def new_noise(
 ) -> pd.DataFrame:
     """The config's own split, with new noise for each draw."""
     variant = f"{data.name}: {'one shuffle' if data.shuffle else 'file order'}"
-    rows = []
+    rows, seeds = [], range(seed, seed + draws)
     for n in sizes:
-        clean, seeds = data.split(values, n=n, seed=seed), range(seed, seed + draws)
-        targets = np.array([clean.with_noise(noise, draw).y_train for draw in seeds])
-        solver = KernelSolver(clean, targets=targets, **training.hardware)
+        clean = data.split(values, n=n, seed=seed)
+        solver = KernelSolver(clean, targets=_noise_draws(clean, noise, seeds), **training.hardware)
         for draw, run in zip(seeds, solver.descent(_SCHEDULE, training.learning_rate), strict=True):
             rows.append({"variant": variant, "seed": draw, "n": n} | landmark(run.curves))
     return pd.DataFrame(rows)
@@ -100,35 +106,67 @@ def _unit_rows(x: Array) -> Array:
     return np.asarray(x / np.linalg.norm(x, axis=1, keepdims=True))
 
 
+def momentum_filter(iterations: list[int], learning_rate: float, momentum: float) -> Filter:
+    """Heavy-ball descent. A mode's residual obeys r' = (1 + β − 2ηλ) r − β r_before, from 1."""
+
+    def gains(eigenvalues: Array) -> Array:
+        # Smaller eigenvalues have not moved by the last iteration, and would only bring rounding.
+        values = np.maximum(eigenvalues, 1e-3 * (1 - momentum) / max(iterations))[:, None]
+        rates = 2 * learning_rate * values
+        half = (1 + momentum - rates) / 2
+        slow, fast = (half + sign * np.emath.sqrt(half**2 - momentum) for sign in (1, -1))
+        share = (1 - rates - fast) / (slow - fast)
+        residuals = share * slow**iterations + (1 - share) * fast**iterations
+        return np.asarray((1 - residuals.real) / values)
+
+    return gains
+
+
 def readings(
-    values: Array, data: Rows, sizes: list[int], noise: float, training: Training, seed: int
+    values: Array,
+    data: Rows,
+    sizes: list[int],
+    noise: float,
+    training: Training,
+    seed: int,
+    draws: int,
 ) -> pd.DataFrame:
-    """Other networks and losses that the paper's text might mean. Each is a kernel and a speed."""
-    rows = []
+    """Other networks, losses and optimisers that the paper's text might mean, for new noise."""
+    rows, seeds = [], range(seed, seed + draws)
     for n in sizes:
-        split = data.split(values, n=n, seed=seed).with_noise(noise, seed)
+        split = data.split(values, n=n, seed=seed)
+        # Each reading is a kernel, a factor on the learning rate, and a momentum.
         speeds = {
-            "as described": 1.0,
-            "loss halved": 0.5,
-            "output scaled by √(2/m)": 2.0,
-            "output scaled by 2/√m": 4.0,
-            "loss summed": float(n),
+            "as described": (1, 0),
+            "momentum 0.9": (1, 0.9),
+            "loss halved": (0.5, 0),
+            "output scaled by √(2/m)": (2, 0),
+            "output scaled by 2/√m": (4, 0),
+            "loss summed": (n, 0),
         }
         for inputs, kernel, variants in (
             (np.asarray, ntk, speeds),
-            (np.asarray, _both_layers, {"output layer trained": 1.0}),
-            (_with_bias, ntk, {"biases": 1.0}),
-            (_with_bias, _both_layers, {"biases, output layer trained": 1.0}),
-            (_unit_rows, ntk, {"rows of unit length": 1.0}),
+            (np.asarray, _both_layers, {"output layer trained": (1, 0)}),
+            (_with_bias, ntk, {"biases": (1, 0)}),
+            (_with_bias, _both_layers, {"biases, output layer trained": (1, 0)}),
+            (_unit_rows, ntk, {"rows of unit length": (1, 0)}),
         ):
-            changed = Split(
-                inputs(split.x_train), split.y_train, inputs(split.x_test), split.y_test
-            )
-            solver = KernelSolver(changed, kernel, **training.hardware if kernel is ntk else {})
-            for name, speed in variants.items():
-                rate = speed * training.learning_rate
-                result: dict[str, object] = {"status": "diverges"}
-                if rate * solver.top_eigenvalue < 1:
-                    result = landmark(solver.descent(_SCHEDULE, rate)[0].curves)
-                rows.append({"variant": f"Reading: {name}", "seed": seed, "n": n} | result)
+            changed = replace(split, x_train=inputs(split.x_train), x_test=inputs(split.x_test))
+            hardware = training.hardware if kernel is ntk else {}
+            solver = KernelSolver(changed, kernel, _noise_draws(split, noise, seeds), **hardware)
+            for name, (speed, momentum) in variants.items():
+                marks = _landmarks(solver, speed * training.learning_rate, momentum, draws)
+                labels = ({"variant": f"Reading: {name}", "seed": draw, "n": n} for draw in seeds)
+                rows += [label | mark for label, mark in zip(labels, marks, strict=True)]
     return pd.DataFrame(rows)
+
+
+def _landmarks(
+    solver: KernelSolver, rate: float, momentum: float, draws: int
+) -> list[dict[str, object]]:
+    if rate * solver.top_eigenvalue >= 1 + momentum:
+        return [{"status": "diverges"}] * draws
+    times = _READINGS_SCHEDULE.measured
+    path = momentum_filter(times, rate, momentum) if momentum else descent_filter(times, rate)
+    runs = (zip(train, test, strict=True) for train, test in zip(*solver.risks(path), strict=True))
+    return [landmark(_READINGS_SCHEDULE.record(risks).curves) for risks in runs]

@@ -1,95 +1,75 @@
-"""Crossings and troughs over splits and draws, and the readings that we tried."""
+"""Crossings under other splits, and the readings of the text that we tried."""
 
+from typing import Any
+
+import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 
-from benign_overfitting.analysis.crossings import STATUSES
 from benign_overfitting.analysis.paper import PRINTED_CROSSINGS
-from benign_overfitting.plots.style import GUIDE, colours, key, legend_below, panels, size_axis
-
-_STATUS_COLOURS = dict(zip(STATUSES, ("0.25", "0.8", "#cc78bc", "#ece133"), strict=True))
+from benign_overfitting.plots.style import (
+    BAND,
+    GUIDE,
+    band_key,
+    colours,
+    key,
+    legend_below,
+    panels,
+    size_axis,
+)
 
 
 def draw(table: pd.DataFrame, title: str, readings_of: str = "Abalone") -> Figure:
-    table = table.join(
-        table["variant"].str.split(": ", expand=True).set_axis(["data", "kind"], axis=1)
-    )
-    figure, axes = panels(3, 4, title, (3.9, 3.3))
-    for column, data in enumerate(table.loc[table["data"] != "Reading", "data"].unique()):
-        when, risk, status = axes[column::4]
-        runs = table[table["data"] == data]
-        _bands(when, runs, "iteration", "trough_iteration")
-        _bands(risk, runs, "risk", "trough_test_risk")
-        when.set(title=data, yscale="log", ylabel="Iteration")
-        risk.set(ylabel="Test risk")
-        kinds = [
-            key(f"{kind} ({runs.loc[runs['kind'] == kind, 'seed'].nunique()}×)", colour)
-            for kind, colour in colours(runs["kind"]).items()
-        ]
-        marks = [key("crossing", marker="*", markersize=9), key("trough", marker="v", ls=":")]
-        legend_below(risk, [*kinds, *marks], columns=2, gap=0.7)
-        _shares(status, runs)
-    readings = table[table["data"] == "Reading"]
-    printed = PRINTED_CROSSINGS if readings_of == "Abalone" else {}
-    _readings(axes[3], readings, "iteration", {n: point[0] for n, point in printed.items()})
-    _readings(axes[7], readings, "risk", {n: point[1] for n, point in printed.items()})
-    axes[3].set(
-        title=f"{readings_of}: other readings", xscale="log", xlabel="Iteration of the crossing"
-    )
-    axes[7].set(xlabel="Risk at the crossing")
-    legend_below(axes[7], [key("the paper's", **GUIDE)], columns=2)
-    axes[11].axis("off")
-    patches = [Patch(color=c, label=s.replace("_", " ")) for s, c in _STATUS_COLOURS.items()]
-    axes[11].legend(handles=patches, title="Status", loc="center left")
+    names = table["variant"].str.split(": ", expand=True).set_axis(["data", "kind"], axis=1)
+    table = table.join(names)
+    figure, axes = panels(2, 2, title, (5.0, 4.2))
+    *tables, sphere, readings = (runs for _, runs in table.groupby("data", sort=False))
+    for panel, letter, runs in zip(axes, "ab", tables, strict=False):
+        for kind, colour in colours(runs["kind"]).items():
+            rows = runs[runs["kind"] == kind]
+            crossed = f"{rows['risk'].count()} of {len(rows)} runs cross"
+            _band(panel, rows, "risk", colour, f"{kind}: {crossed}")
+        panel.set(title=f"({letter}) {runs['data'].iloc[0]}", ylabel="Risk at the crossing")
+    for (column, label), colour in zip(
+        _LANDMARKS.items(), colours(_LANDMARKS).values(), strict=True
+    ):
+        _band(axes[2], sphere, column, colour, label)
+    axes[2].set(title="(c) The sphere", yscale="log", ylabel="Iteration")
+    for panel in axes[:3]:
+        legend_below(panel, [band_key()], gap=0.65)
+    _readings(axes[3], readings, PRINTED_CROSSINGS if readings_of == "Abalone" else {})
+    axes[3].set_title(f"(d) {readings_of}: other readings")
     return figure
 
 
-def _bands(axes: Axes, runs: pd.DataFrame, crossing: str, trough: str) -> None:
-    for column, style in (
-        (crossing, {"marker": "*", "markersize": 10}),
-        (trough, {"marker": "v", "linestyle": ":"}),
-    ):
-        sns.lineplot(
-            runs,
-            x="n",
-            y=column,
-            hue="kind",
-            palette=colours(runs["kind"]),
-            estimator="median",
-            errorbar=("pi", 80),
-            err_kws={"alpha": 0.12},
-            legend=False,
-            ax=axes,
-            **style,
-        )
+_LANDMARKS = {"iteration": "the crossing", "trough_iteration": "the least test risk"}
+
+
+def _percentiles(runs: pd.DataFrame, by: str, column: str) -> "list[pd.Series[float]]":
+    return [runs.groupby(by, sort=False)[column].quantile(q) for q in (0.1, 0.5, 0.9)]
+
+
+def _band(axes: Axes, runs: pd.DataFrame, column: str, colour: Any, label: str) -> None:
+    low, median, high = _percentiles(runs, "n", column)
+    axes.plot(median, "o-", color=colour, label=label, markersize=4)
+    axes.fill_between(median.index, low, high, color=colour, **BAND)
     size_axis(axes, runs["n"])
 
 
-def _shares(axes: Axes, runs: pd.DataFrame) -> None:
-    shares = pd.crosstab([runs["kind"], runs["n"]], runs["status"], normalize="index")
-    names = [f"{kind}, {n:,}" for kind, n in shares.index]
-    left = 0.0 * shares.iloc[:, 0]
-    for status in (status for status in STATUSES if status in shares):
-        axes.barh(names, shares[status], left=left, color=_STATUS_COLOURS[status])
-        left = left + shares[status]
-    axes.set(xlabel="Share of runs", xlim=(0, 1))
-    axes.tick_params(axis="y", labelsize=7)
-    axes.invert_yaxis()
-    axes.grid(False)
-
-
-def _readings(axes: Axes, readings: pd.DataFrame, column: str, printed: dict[int, float]) -> None:
-    diverges = (readings["status"] == "diverges").groupby(readings["kind"]).transform("all")
-    names = readings["kind"] + diverges.map({True: " (diverges)", False: ""})
-    for n, colour in colours(readings["n"]).items():
-        rows = readings["n"] == n
-        axes.plot(
-            readings.loc[rows, column], names[rows], "*", color=colour, ms=9, label=f"n = {n:,}"
+def _readings(axes: Axes, runs: pd.DataFrame, printed: dict[int, tuple[int, float]]) -> None:
+    diverges = (runs["status"] == "diverges").groupby(runs["kind"], sort=False).all()
+    places = pd.Series(np.arange(len(diverges)), diverges.index)
+    for n, colour in colours(runs["n"]).items():
+        low, median, high = _percentiles(runs[runs["n"] == n], "kind", "iteration")
+        spread, label = (median - low, high - median), f"n = {n:,}"
+        axes.errorbar(
+            median, places[median.index], xerr=spread, fmt="o", color=colour, label=label, ms=4
         )
         if n in printed:
-            axes.axvline(printed[n], **GUIDE | {"color": colour})
-    axes.tick_params(axis="y", labelsize=7)
-    axes.set_ylim(names.nunique() - 0.5, -0.5)
+            axes.axvline(printed[n][0], **GUIDE | {"color": colour})
+    labels = [f"{kind} (diverges)" if bad else str(kind) for kind, bad in diverges.items()]
+    axes.set_yticks(places, labels, fontsize=8)
+    axes.set(xscale="log", xlabel="Iteration of the crossing", ylim=(len(places) - 0.5, -0.5))
+    keys = [key("10th to 90th percentile"), *[key("the paper's", **GUIDE)] * bool(printed)]
+    legend_below(axes, keys, gap=0.65)

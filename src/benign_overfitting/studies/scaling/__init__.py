@@ -1,25 +1,41 @@
-"""Do both risks vanish together? The sphere, at infinite width
+"""How low can both risks go? The sphere with f* = x_d
 
-The least ε that meets Definition 1 along a run, over the noise variance. Lines are means and bands
-span the draws.
+The floor is the least value that the larger of training and excess risk takes along a run, over
+the noise variance. Points are means of the draws, bars span them, and lines are predictions.
 """
 
 from collections.abc import Iterator
+from typing import Any
+
+from pydantic import Field
 
 from benign_overfitting.experiment import Dim
-from benign_overfitting.studies import Draws, Part, Shared, Study
-from benign_overfitting.validation import Positive, Values
+from benign_overfitting.studies import DenseSize, Draws, Part, Shared, Study, Width
+from benign_overfitting.validation import Count, Positive, Values
 
 
 class Settings(Study, Draws):
-    key_columns = ("model", "dim", "n", "seed")
+    key_columns = ("model", "dim", "seed", "n")
 
     dims: Values[Dim]
     noise: Positive
+    interpolation_sizes: Values[DenseSize] = Field(default=[50, 200, 800, 3200])
+    network_sizes: Values[Count] = Field(default=[100, 400, 1600])
+    width: Width = 100_000
 
     def parts(self, shared: Shared) -> Iterator[Part]:
-        common = self.model_dump(exclude={"dims"})
-        common |= {"training": shared.training, "seed": shared.seed}
+        common: dict[str, Any] = {"draws": self.draws, "noise": self.noise, "seed": shared.seed}
+        common |= {"sphere": shared.sphere, "training": shared.training}
+
+        def part(function: str, sizes: list[int], **more: Any) -> Part:
+            arguments = common | {"sizes": sizes} | more
+            return Part(function=function, arguments=arguments, largest_n=max(sizes))
+
         for dim in self.dims:
-            sphere = shared.sphere.model_copy(update={"dim": dim})
-            yield Part(arguments=common | {"sphere": sphere}, largest_n=max(self.sizes))
+            yield part("ridge", self.sizes, sphere=shared.sphere.model_copy(update={"dim": dim}))
+        yield part("growing_dimension", self.sizes)
+        yield part("interpolation", self.interpolation_sizes)
+        yield part("descent", self.network_sizes, width=self.width)
+
+    def drawing_options(self, shared: Shared) -> dict[str, Any]:
+        return {"width": self.width}

@@ -3,30 +3,43 @@
 import pandas as pd
 
 from benign_overfitting.analysis.series import lines
-from benign_overfitting.claims.criteria import Basis, Claim, Outcome, numbers, share
+from benign_overfitting.claims.criteria import Claim, within
 
 
-def _sgd(table: pd.DataFrame) -> Outcome:
-    gaps = lines(table, "gap")
-    shrink = {
-        name: gap.iloc[-1] / gap[gap.index <= max(1, gap.index.max() / 10)].iloc[-1]
-        for name, gap in gaps.items()
-        if name != "full batch"
-    }
-    text = "; ".join(f"{name}: × {numbers(factor)}" for name, factor in shrink.items())
-    return Outcome(
-        text, share((f > 0.5) == (name == "constant step") for name, f in shrink.items())
-    )
+def _shrinking(table: pd.DataFrame, *names: str) -> list[float]:
+    """For each draw, the most that is left of a method's gap after the last decade of training."""
 
+    def left(gap: "pd.Series[float]") -> float:
+        return float(gap.iloc[-1] / gap[gap.index <= max(1, gap.index.max() / 10)].iloc[-1])
+
+    draws = (lines(rows, "gap") for _, rows in table.groupby("draw"))
+    return [max(left(gaps[name]) for name in names) for gaps in draws]
+
+
+_QUANTITY = "share of the gap to the least loss that outlasts the last decade"
+_REMEDIES = "Robbins–Monro step", "constant step, averaged"
 
 CLAIMS = [
     Claim(
-        "SGD needs a decreasing step or averaging",
+        "SGD with a constant step stalls",
         "Lecture",
-        "a constant step stalls",
-        Basis.EXPERIMENT,
-        "over the last decade the gap halves with either remedy, and not without",
+        _QUANTITY,
+        "above 0.5",
+        "It stalls at a floor of noise.",
+        "It goes on converging.",
         "figure_sgd",
-        _sgd,
+        lambda table: within(_shrinking(table, "constant step"), low=0.5),
+        "Lecture",
+    ),
+    Claim(
+        "SGD converges with a decreasing step or with averaging",
+        "Lecture",
+        _QUANTITY,
+        "below 0.5",
+        "Both remedies work.",
+        "One of the remedies stalls too.",
+        "figure_sgd",
+        lambda table: within(_shrinking(table, *_REMEDIES), high=0.5),
+        "Lecture",
     ),
 ]

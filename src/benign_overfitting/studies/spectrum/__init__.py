@@ -1,4 +1,4 @@
-"""The kernel's spectrum, and Lemmas 16 and 17
+"""The kernel's spectrum, and Lemmas 15 to 17
 
 Eigenvalues by closed form, by quadrature and as printed; the Gram matrix's spectrum; its least
 eigenvalue against Lemma 17(ii); and other lemmas' quantities over their bounds.

@@ -21,6 +21,8 @@ _ORDERS = np.arange(13)
 _RANKS = 100
 # The least dimension that Assumption 2(i) admits at δ = 0.1, and the number of draws in it.
 _LEMMA_DIM, _LEMMA_DRAWS = 5, 10
+# The least n that Assumption 2(ii) admits there, at C = 1.
+_LEMMA_SAMPLES = 449
 
 
 def table(sizes: list[int], widths: list[int], seed: int) -> pd.DataFrame:
@@ -63,6 +65,14 @@ def _least(sizes: list[int], seed: int) -> Iterator[pd.DataFrame]:
         yield series("least", f"d = {dim}: Lemma 17(ii)", sizes, np.divide(sizes, 5 * dim))
 
 
+def _operator_norm(width: int, seed: int) -> float:
+    """‖H_W‖ on 50 random orthonormal frames and their opposites, a sample with exact moments."""
+    frames = np.linalg.qr(_inputs(50 * _LEMMA_DIM, _LEMMA_DIM, seed).reshape(50, _LEMMA_DIM, -1))[0]
+    x = np.vstack([*frames, *-frames])
+    masks = (x @ Network.antisymmetric(width, _LEMMA_DIM, seed).hidden.T > 0).astype(np.float32)
+    return float(np.linalg.eigvalsh(x @ x.T * (masks @ masks.T) / width)[-1] / len(x))
+
+
 def _lemmas(sizes: list[int], widths: list[int], seed: int) -> Iterator[pd.DataFrame]:
     """Each quantity over its bound, the worst of the draws."""
     d, seeds = _LEMMA_DIM, range(seed, seed + _LEMMA_DRAWS)
@@ -78,5 +88,9 @@ def _lemmas(sizes: list[int], widths: list[int], seed: int) -> Iterator[pd.DataF
         distances.append(gap / len(x) / (2.5 * np.sqrt(np.log(2 * m) / (d * m))))
     yield series("lemmas", "16(i): longest neuron", widths, norms)
     yield series("lemmas", "16(ii): ‖H₀ − H‖", widths, distances)
+    yield series(
+        "lemmas", "15(ii): ‖H_W‖", widths, [_operator_norm(m, seed) * 2 * d for m in widths]
+    )
+    sizes = [n for n in sizes if n >= _LEMMA_SAMPLES] or [_LEMMA_SAMPLES]
     spectral = [max(np.linalg.norm(_inputs(n, d, s), 2) for s in seeds) for n in sizes]
     yield series("lemmas", "17(i): ‖X‖", sizes, spectral / (2 * np.sqrt(np.divide(sizes, d))))

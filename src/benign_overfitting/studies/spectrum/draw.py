@@ -50,7 +50,7 @@ def draw(table: pd.DataFrame, title: str) -> Figure:
         "lemmas",
         {"": {"marker": "."}},
         title="(d) The other lemmas, d = 5",
-        xlabel="Width m (Lemma 16) or sample size n (Lemma 17)",
+        xlabel="Width m (Lemmas 15 and 16), or n (Lemma 17)",
         yscale="linear",
         ylabel="Worst draw over the bound",
         ylim=(0, None),
