@@ -2,6 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 READY := .venv/installed
+FULL := .venv/installed-full
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
 
 .PHONY: all paper setup quick test lint check check-paper baseline resume report graph lock
@@ -12,21 +13,26 @@ all: $(READY)
 paper: $(READY)
 	$(SNAKEMAKE) paper
 
-setup: $(READY)
+setup: $(FULL)
 
+# Only what the figures need.
 $(READY): requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable .
+	touch $@
+
+# PyTorch, and the tools for tests and linting.
+$(FULL): $(READY)
 	$(BIN)/python -m pip install --quiet --requirement requirements.lock
-	$(BIN)/python -m pip install --quiet --no-deps --editable .
 	touch $@
 
 quick: $(READY)
 	$(SNAKEMAKE) all --configfile workflow/config/quick.yaml
 
-test: $(READY)
+test: $(FULL)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-lint: $(READY)
+lint: $(FULL)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

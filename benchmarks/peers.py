@@ -12,6 +12,8 @@ from importlib.util import find_spec
 
 import torch
 
+from benign_overfitting.models.autograd import stepper
+
 RATE = 0.1
 # torch.compile's shared cache mixes up vector widths, which corrupts memory after an AVX2 run.
 _CACHE = tempfile.TemporaryDirectory()
@@ -23,25 +25,13 @@ def _tensors(network, data, device):
     return (torch.tensor(array, dtype=torch.float32, device=device) for array in arrays)
 
 
-def _loss(w, a, x, y):
-    return torch.mean((torch.relu(x @ w.T) @ a - y) ** 2)
-
-
-def eager(network, data, device="cpu", loss=_loss):
-    w, a, x, y = _tensors(network, data, device)
-    w.requires_grad_()
-
-    def step():
-        value = loss(w, a, x, y)
-        w.data.sub_(torch.autograd.grad(value, w)[0], alpha=RATE)
-        return value.item()
-
-    return step
+def eager(network, data, device="cpu"):
+    return stepper(network.to_torch().to(device), data)
 
 
 def compiled(network, data):
     torch.compiler.reset()
-    return eager(network, data, loss=torch.compile(_loss, dynamic=False))
+    return stepper(torch.compile(network.to_torch(), dynamic=False), data)
 
 
 def tiled(network, data, pairs, workers=1):

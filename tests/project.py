@@ -22,6 +22,7 @@ class Project:
         shutil.copy(original / "Snakefile", root)
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         self.env = os.environ | {"PYTHONPATH": str(root / "src"), "PATH": path}
+        self.env["MPLBACKEND"] = "a_notebooks_backend"
 
     def command(self, *arguments, cores=2):
         more = ("--configfile", QUICK, "--cores", str(cores))

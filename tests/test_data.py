@@ -1,5 +1,6 @@
 import subprocess
 
+import certifi
 import numpy as np
 import pytest
 from mock_uci import MockUci
@@ -45,10 +46,26 @@ def test_a_passing_failure_is_retried(uci):
     assert download(ABALONE, uci.api_url, timeout=1, attempts=3).shape == (4177, 8)
 
 
-def test_a_bad_certificate_and_a_closed_port(uci, tmp_path):
+@pytest.fixture
+def pem(tmp_path):
     pem = tmp_path / "self-signed.pem"
     request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -days 1"
+    request += " -addext subjectAltName=IP:127.0.0.1"
     subprocess.run([*request.split(), "-keyout", pem, "-out", pem], check=True, capture_output=True)
+    return pem
+
+
+@pytest.mark.parametrize("store", ["system", "certifi"])
+def test_either_store_of_certificates_will_do(pem, store, monkeypatch):
+    if store == "system":
+        monkeypatch.setenv("SSL_CERT_FILE", str(pem))
+    else:
+        monkeypatch.setattr(certifi, "where", lambda: str(pem))
+    with MockUci(pem) as server:
+        assert len(download(ABALONE, server.api_url, 2, 1)) == ABALONE.rows
+
+
+def test_a_bad_certificate_and_a_closed_port(uci, pem):
     with MockUci(pem) as untrusted:
         uci.csv_root = untrusted.root
         for url in (untrusted.api_url, uci.api_url):

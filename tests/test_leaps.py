@@ -8,6 +8,7 @@ import search
 from samples import gaussian, noisy_sphere, risks, uci_split
 
 import benign_overfitting as bo
+from benign_overfitting.models.sensitivity import Sensitivity
 
 # Without control of the overshoot, the first three miss the promise by 3 to 53 times. In the last,
 # one far test point decides the test risk.
@@ -58,7 +59,7 @@ def test_the_hard_problems_of_the_search(seed):
     assert search.share_of_promise(problem.train(), problem.train(method="step")) <= 1
 
 
-def test_far_test_points_beside_a_cluster_of_conflicting_samples():
+def test_far_test_points_beside_a_cluster_of_conflicting_samples(monkeypatch):
     """The targets have unit scale, and every leap predicts the training residual well."""
 
     def polar(angles, lengths):
@@ -73,7 +74,8 @@ def test_far_test_points_beside_a_cluster_of_conflicting_samples():
     network = bo.Network.antisymmetric(60_000, 2)
     leap, step = (bo.train(network, data, 1500, method=method) for method in ("leap", "step"))
     assert search.share_of_promise(leap, step) <= 1
-    assert leap.updates < step.updates
+    monkeypatch.setattr(Sensitivity, "observe", lambda *_: None)
+    assert search.share_of_promise(bo.train(network, data, 1500), step) > 1
 
 
 def test_a_run_whose_leaps_prove_too_coarse_starts_again():

@@ -17,7 +17,7 @@ from benign_overfitting.sweeps import folder
 from benign_overfitting.sweeps.folder import RESULTS
 from benign_overfitting.sweeps.options import Options
 
-SMALL = ("--sizes", "20,40", "--width", 500, "--iterations", 200)
+SMALL = ("--sizes", "20,40", "--width", 500, "--iterations", 200, "--draws", 1)
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def test_the_command_the_call_and_the_settings_agree(benign, table, tmp_path):
     assert benign("sweep", "--settings", "a/settings.json", "--out", "b")[0] == 0
     for name in RESULTS:
         assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
-    called = bo.sweep(table, "$y_^$", sizes=[40, 20], width=500, iterations=200)
+    called = bo.sweep(table, "$y_^$", sizes=[40, 20], width=500, iterations=200, draws=1)
     pd.testing.assert_frame_equal(called.curves, pd.read_csv("a/curves.csv"))
     assert list(called.curves) == ["n", "iteration", "train_risk", "test_risk"]
 
@@ -50,7 +50,9 @@ def test_a_sweep_is_the_sound_protocol(table):
     from benign_overfitting.randomness import stream
 
     rows = stream(0, "rows").permutation(table.to_numpy())
-    result = bo.sweep(table, "$y_^$", sizes=[30, 60], noise=0, width="inf", iterations=50)
+    result = bo.sweep(
+        table, "$y_^$", sizes=[30, 60], noise=0, width="inf", iterations=50, draws=1, bias=False
+    )
     z = (rows - rows[:80].mean(axis=0)) / rows[:80].std(axis=0)
     assert result.curves.query("iteration == 0").test_risk.nunique() == 1
     for n in (30, 60):
@@ -119,7 +121,7 @@ def test_it_says_what_it_chose_and_the_rate_is_stable(caplog):
     assert result.settings["sizes"] == [5, 10, 20, 40]
     assert result.settings["learning_rate"] < 0.02
     assert "Chose sizes: 5, 10, 20, 40" in caplog.text
-    assert (result.curves.groupby("n").train_risk.diff().dropna() < 1e-6).all()
+    assert (result.curves.groupby(["n", "draw"]).train_risk.diff().dropna() < 1e-6).all()
 
 
 def test_results_are_never_overwritten_unasked(benign, table, tmp_path):

@@ -13,19 +13,10 @@ from benign_overfitting.data.prepare import sphere
 
 
 def autograd(network, data, iterations, learning_rate):
-    hidden, output = torch.tensor(network.hidden, requires_grad=True), torch.tensor(network.output)
-
-    def risk(x, y):
-        f = torch.relu(torch.tensor(x) @ hidden.T) @ output / network.width**0.5
-        return torch.mean((f - torch.tensor(y)) ** 2)
-
-    rows = []
-    for step in range(iterations + 1):
-        loss = risk(data.x_train, data.y_train)
-        rows.append((loss.item(), risk(data.x_test, data.y_test).item()))
-        if step < iterations:
-            hidden.data -= learning_rate * torch.autograd.grad(loss, hidden)[0]
-    return np.array(rows), hidden.detach().numpy()
+    module = network.to_torch(torch.float64)
+    optimizer = torch.optim.SGD(module.parameters(), lr=learning_rate)
+    run = bo.train_torch(module, data, iterations, optimizer, checkpoints=range(iterations))
+    return risks(run), module[0].weight.detach().numpy()
 
 
 @pytest.mark.parametrize("backend", ["numba", "torch"])

@@ -114,7 +114,7 @@ def test_comments_and_docstrings_rerun_nothing(project):
     [
         (f"{SOURCE}/plots/style.py", "paper", {"draw": 7, "publish": 7}),
         (f"{SOURCE}/models/simd/lanes.py", "paper", redone(7, **EVERY_RUN)),
-        ("workflow/scripts/train.py", "paper", redone(7, **EVERY_RUN)),
+        ("workflow/scripts/train.py", "paper", redone(7, train=EVERY_RUN["train"])),
         (f"{SOURCE}/studies/sgd/draw.py", "all", {"draw": 1, "publish": 1}),
         (f"{SOURCE}/studies/sgd/compute.py", "lecture", redone(1, study=1)),
         (f"{SOURCE}/studies/sgd/claims.py", "all", {"judge": 1, "publish_claims": 1}),

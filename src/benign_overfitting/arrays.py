@@ -12,12 +12,17 @@ from benign_overfitting.errors import InputError
 Array: TypeAlias = NDArray[Any]
 
 
-def finite_array(name: str, values: ArrayLike, ndim: int) -> Array:
-    """A read-only float64 copy of ``values``, which must be finite, non-empty and ``ndim``-D."""
+def finite_array(name: str, values: ArrayLike, ndim: int, column: bool = False) -> Array:
+    """A read-only float64 copy of ``values``, which must be finite, non-empty and ``ndim``-D.
+
+    With ``column``, a single column passes for a 1-D array.
+    """
     try:
         array = np.asarray(values).astype(np.float64, order="C", casting=_casting(values))
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must hold real numbers: {error}") from error
+    if column and array.shape[1:] == (1,):
+        array = array[:, 0]
     if array.ndim != ndim or array.size == 0:
         raise InputError(f"{name} must be a non-empty {ndim}-D array; its shape is {array.shape}")
     if not np.isfinite(array).all():

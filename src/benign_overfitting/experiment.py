@@ -145,10 +145,11 @@ class InfiniteWidth(Strict):
 
 
 class Ridge(Strict):
-    """Kernel ridge regression with the tangent kernel, along a path of γ."""
+    """Kernel ridge regression along a path of γ."""
 
     smallest_gamma: Positive = 1e-8
     largest_gamma: Positive = 10
+    kernel: Literal["ntk", "laplace", "gaussian"] = "ntk"
     training: Training
 
     @property
@@ -159,7 +160,7 @@ class Ridge(Strict):
         from benign_overfitting.models.infinite import gamma_path, kernel_ridge
 
         gammas = gamma_path(self.smallest_gamma, self.largest_gamma)
-        return kernel_ridge(data, gammas, **self.training.hardware)
+        return kernel_ridge(data, gammas, self.kernel, **self.training.hardware)
 
 
 Model = FiniteWidth | InfiniteWidth | Ridge
@@ -173,12 +174,17 @@ class Experiment(Strict):
     noise: float
     seed: Seed
     model: Model
+    bias: bool = False
 
     @property
     def title(self) -> str:
         return f"{self.data.title}, n = {self.n:,}, noise {self.noise:g}, {self.model.title}"
 
+    def split(self, *values: Array) -> Split:
+        """The samples, with their noise. Data from a table need its ``values``."""
+        data = self.data.split(*values, n=self.n, seed=self.seed).with_noise(self.noise, self.seed)
+        return data.with_bias() if self.bias else data
+
     def run(self, *values: Array) -> "Run":
-        """Split the data, add noise and fit the model. Data from a table need its ``values``."""
-        clean = self.data.split(*values, n=self.n, seed=self.seed)
-        return self.model.fit(clean.with_noise(self.noise, self.seed))
+        """Fit the model to :meth:`split`."""
+        return self.model.fit(self.split(*values))

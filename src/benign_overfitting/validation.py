@@ -1,6 +1,7 @@
 """Typed settings: unknown keys and wrong values are refused by name."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
@@ -28,6 +29,25 @@ class Strict(BaseModel):
     """Frozen settings that take no key beyond their own."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Style(Strict):
+    """A matplotlib style ``file``, a ``width`` in inches, and whether figures have a ``title``."""
+
+    file: str | None = None
+    width: Annotated[float, Field(ge=2, le=40)] | None = None
+    title: bool = True
+
+    @property
+    def drawing_options(self) -> dict[str, Any]:
+        """What a picture's recipe holds: the file's text, so that an edit to it is seen."""
+        if not self.model_dump(exclude_defaults=True):
+            return {}
+        try:
+            sheet = Path(self.file).read_text(encoding="utf-8-sig") if self.file else ""
+        except (OSError, UnicodeError) as error:
+            raise InputError(f"the style file cannot be read: {error}") from error
+        return {"style": {"sheet": sheet, "width": self.width, "title": self.title}}
 
 
 def validated(model: type[M], values: Mapping[str, Any], what: str) -> M:

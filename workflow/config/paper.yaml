@@ -9,6 +9,8 @@ backend: null # torch runs the PyTorch passes on the CPU too
 method: leap # or step
 learning_rate: 0.1
 seed: 0 # of the data, the noise and the first initialisation
+# For a paper of your own: a matplotlib style file, a width in inches, and whether to have titles.
+style: { file: null, width: null, title: true }
 
 datasets:
   abalone: { table: abalone, shuffle: false, test_rows: null, standardise: table }

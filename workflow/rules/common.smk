@@ -8,6 +8,7 @@ from benign_overfitting.identity import drop_old_bytecode
 
 drop_old_bytecode()
 
+import os
 from functools import cache
 from operator import attrgetter
 from pathlib import Path
@@ -29,6 +30,9 @@ try:
     SETTINGS = parse_settings(config)
 except BenignError as error:
     raise WorkflowError(str(error)) from None
+
+# A notebook exports its own backend, which matplotlib cannot import in another environment.
+os.environ.pop("MPLBACKEND", None)
 
 FIGURES = SETTINGS.figures
 LECTURE = [name for name, figure in FIGURES.items() if figure.group == "Lecture"]
@@ -154,7 +158,7 @@ def sweep_table(figure_name, options):
         inputs=[raw_table(options.data)] if downloaded else [],
         originals=[] if downloaded else options.files,
         needs=resources.for_sweep(options),
-        options=options,
+        options=options.without_style,
     )
     return f"results/sweeps/{name}.csv"
 

@@ -62,6 +62,7 @@ rule study:
         "results/logs/study/{name}.log",
     benchmark:
         "results/benchmarks/study/{name}.tsv"
+    priority: 2
     threads: planned("needs.threads")
     resources:
         mem_mb=planned("needs.mem_mb"),

@@ -13,4 +13,4 @@ with job(snakemake) as (path,):
         frame = pd.read_csv(downloaded)
         options = options.model_copy(update={"target": options.target or frame.columns[-1]})
     sweep = prepare(options, frame, snakemake.params.service)
-    write_csv(path, run_all(sweep, Path(snakemake.params.runs)))
+    write_csv(path, run_all(sweep, Path(snakemake.params.runs))[0])

@@ -1,11 +1,16 @@
 """``benign figures``."""
 
+import os
+from pathlib import Path
+
 from snakemake import cli
 
 from benign_overfitting.files import BUNDLED
 
 
 def run(quick: bool, snakemake: list[str]) -> int:
+    # Snakemake keeps its copies of the rules in the home folder, which a container may not have.
+    os.environ.setdefault("XDG_CACHE_HOME", str(Path.cwd() / ".snakemake/cache"))
     given = cli.get_argument_parser().parse_args(snakemake)
     arguments = ["--snakefile", str(BUNDLED / "Snakefile")]
     if not (given.cores or given.jobs or given.profile):

@@ -1,6 +1,7 @@
 """The ``benign`` command's arguments. Each command's code loads only when it runs."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -19,6 +20,12 @@ _SWEEP_OPTIONS = {
     "--noise S,S": "deviation of the noise added to standardised training targets; several give "
     "a panel each (default: 0.2)",
     "--seeds COUNT": "how many initialisations to train (default: 1)",
+    "--draws COUNT": "how many times to draw the split and the noise anew (default: 3, or 1 where "
+    "that is slow)",
+    "--dim D": "the dimension of the sphere (default: 3)",
+    "--kernel ntk|laplace|gaussian": "the kernel of --model krr (default: ntk)",
+    "--style FILE": "a matplotlib style file for the figure",
+    "--figure-width INCHES": "the figure's width",
     "--seed SEED": "seed of the shuffle, noise and first initialisation (default: 0)",
     "--model network|krr": "descent or kernel ridge regression (default: network)",
     "--width M": "the network's width, even, or inf for its kernel (default: 10000)",
@@ -62,6 +69,13 @@ def _sweep(commands: Any) -> None:
         action=argparse.BooleanOptionalAction,
         help="whether the table's first row holds names (default: as its cells show)",
     )
+    switch = argparse.BooleanOptionalAction
+    add(
+        "--bias",
+        action=switch,
+        help="whether neurons have biases (default: yes, but not on the sphere)",
+    )
+    add("--title", action=switch, help="whether the figure has a title (default: yes)")
     add("--drop-incomplete", action="store_true", help="leave out rows that lack a value")
     add("--overwrite", action="store_true", help="replace the results that DIR already holds")
 
@@ -123,6 +137,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> None:
     """Run one command and exit with its status."""
+    # A notebook exports its own backend, which matplotlib cannot import in another environment.
+    os.environ.pop("MPLBACKEND", None)
     parser = build_parser()
     known, rest = parser.parse_known_args(argv)
     arguments = vars(known)

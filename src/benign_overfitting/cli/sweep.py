@@ -20,9 +20,6 @@ def run(**options: Any) -> int:
     out = options.setdefault("out", f"sweep-{name}")
     logging.basicConfig(format="%(message)s")
     logging.getLogger("benign_overfitting").setLevel(logging.INFO)
-    crossings = sweep(**options).crossings
-    shown = crossings.loc[:, ~crossings.columns.str.startswith("trough")]
-    whole = {column: "{:,.0f}".format for column in ("iteration", "inverse_gamma")}
-    print(shown.to_string(index=False, na_rep="-", formatters=whole, float_format="{:.4g}".format))
+    print(sweep(**options))
     print(f"Wrote {', '.join(RESULTS)} in {out}")
     return 0

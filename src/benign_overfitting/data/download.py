@@ -1,12 +1,17 @@
 """Tables from the UCI service, with the time-out, retries and diagnosis that ucimlrepo lacks."""
 
 import http.client
+import io
 import json
 import socket
 import ssl
 import urllib.error
+import urllib.request
+from types import SimpleNamespace
 from typing import Any
+from unittest.mock import patch
 
+import certifi
 import pandas as pd
 import tenacity
 import ucimlrepo.fetch
@@ -28,19 +33,34 @@ def fetch(id: int, api_url: str | None = None, timeout: float = 30, attempts: in
         wait=tenacity.wait_exponential(multiplier=min(1, timeout / 10)),
         reraise=True,
     )
-    before = socket.getdefaulttimeout(), ucimlrepo.fetch.API_BASE_URL
+    before = socket.getdefaulttimeout()
     socket.setdefaulttimeout(timeout)
-    ucimlrepo.fetch.API_BASE_URL = api_url or before[1]
     try:
-        return retrying(_attempt, id, timeout)
+        with patch.multiple(ucimlrepo.fetch, **_replacements(api_url)):
+            return retrying(_attempt, id, timeout)
     except DownloadError as error:
         tries = retrying.statistics["attempt_number"]
         raise DownloadError(
             f"downloading UCI table {id} failed on attempt {tries} of {attempts}: {error}"
         ) from error
     finally:
-        socket.setdefaulttimeout(before[0])
-        ucimlrepo.fetch.API_BASE_URL = before[1]
+        socket.setdefaulttimeout(before)
+
+
+def _replacements(api_url: str | None) -> dict[str, Any]:
+    """ucimlrepo trusts certifi for one request and the system for the next. Either will now do."""
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())
+
+    def read_csv(url: str) -> pd.DataFrame:
+        with urllib.request.urlopen(url, context=context) as reply:
+            return pd.read_csv(io.BytesIO(reply.read()))
+
+    return {
+        "API_BASE_URL": api_url or ucimlrepo.fetch.API_BASE_URL,
+        "ssl": SimpleNamespace(create_default_context=lambda cafile: context),
+        "pd": SimpleNamespace(**vars(pd) | {"read_csv": read_csv}),
+    }
 
 
 def download(table: UciTable, api_url: str | None, timeout: float, attempts: int) -> Array:
@@ -69,7 +89,10 @@ def _diagnose(error: BaseException, timeout: float) -> DownloadError:
                 kind = _PassingError if code >= 500 or code == 429 else DownloadError
                 return kind(f"the server answered HTTP {code} ({cause.reason})")
             case ssl.SSLCertVerificationError():
-                return DownloadError(f"the server's TLS certificate is not trusted ({cause})")
+                return DownloadError(
+                    f"the TLS certificate is not trusted on this machine ({cause}). Behind a "
+                    "proxy, set SSL_CERT_FILE to the proxy's certificate"
+                )
             case TimeoutError():
                 return _PassingError(f"timed out: the server stalled for {timeout:g} seconds")
             case http.client.IncompleteRead():

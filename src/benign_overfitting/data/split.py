@@ -2,14 +2,20 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from benign_overfitting.arrays import Array, finite_array
 from benign_overfitting.errors import InputError
 from benign_overfitting.randomness import stream
 
 
+def with_ones(x: Array) -> Array:
+    return np.column_stack([x, np.ones(len(x))])
+
+
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Inputs of shape (rows, d) and targets of shape (rows,), held as read-only float64 copies."""
+    """Inputs of shape (rows, d) and targets of shape (rows,) or (rows, 1), held as copies."""
 
     x_train: Array
     y_train: Array
@@ -19,7 +25,7 @@ class Split:
     def __post_init__(self) -> None:
         for part in ("train", "test"):
             x = finite_array(f"x_{part}", getattr(self, f"x_{part}"), ndim=2)
-            y = finite_array(f"y_{part}", getattr(self, f"y_{part}"), ndim=1)
+            y = finite_array(f"y_{part}", getattr(self, f"y_{part}"), ndim=1, column=True)
             if len(x) != len(y):
                 raise InputError(
                     f"mismatched shapes: x_{part} has {len(x)} rows and y_{part} has {len(y)}"
@@ -41,6 +47,10 @@ class Split:
     def dim(self) -> int:
         """The input dimension d."""
         return int(self.x_train.shape[1])
+
+    def with_bias(self) -> "Split":
+        """Add a column of ones to the inputs, which gives each neuron a bias."""
+        return replace(self, x_train=with_ones(self.x_train), x_test=with_ones(self.x_test))
 
     def with_noise(self, sigma: float, seed: int) -> "Split":
         """Add N(0, σ²) to the training targets. Row i gets the same draw at every n."""

@@ -49,12 +49,16 @@ class Spectrum:
         rest = lapack.dormqr("L", transpose, self._reflectors, self._scales, columns[1:], work)[0]
         return np.vstack([columns[:1], rest])
 
+    def weights(self, spectral_filter: Filter) -> Array:
+        """α, as (n, draws × points of the path). Predictions are K(x, X) α."""
+        gains = spectral_filter(self.eigenvalues)
+        coefficients = np.hstack([gains * y[:, None] for y in self._targets])
+        return self._reflect("N", self._vectors @ coefficients) / self.data.n
+
     def predict(self, spectral_filter: Filter, x: Array) -> Array:
         """Predictions at ``x``, as (draws, rows, points of the path)."""
-        gains = spectral_filter(self.eigenvalues)
         with one_blas_thread():
-            coefficients = np.hstack([gains * y[:, None] for y in self._targets])
-            alpha = self._reflect("N", self._vectors @ coefficients) / self.data.n
+            alpha = self.weights(spectral_filter)
             predictions = gram.cross_product(self._kernel, x, self.data.x_train, alpha)
         return predictions.reshape(len(x), len(self._targets), -1).swapaxes(0, 1)
 

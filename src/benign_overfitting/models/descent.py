@@ -15,12 +15,13 @@ from benign_overfitting.errors import InputError
 from benign_overfitting.models.leaps import Leaper, RestartError, default_tolerance
 from benign_overfitting.models.network import Network
 from benign_overfitting.models.passes import Backend, choose_backend, open_passes
-from benign_overfitting.models.run import Run, Schedule
+from benign_overfitting.models.progress import progress_bar
+from benign_overfitting.models.run import Model, Run, Schedule
 from benign_overfitting.models.state import State
 from benign_overfitting.models.threads import one_blas_thread
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class NetworkRun(Run):
     """A run with the trained ``network``, and the ``updates`` it took, rejected leaps included."""
 
@@ -74,10 +75,11 @@ def train(
         state = State(passes, data, learning_rate)
         state.require_stable(network.hidden, network.output)
         leaper = Leaper(state, network, tolerance, horizon) if leaps else None
-        with tqdm(total=horizon, delay=2, leave=False, disable=None, unit_scale=True) as progress:
+        with progress_bar(total=horizon, unit_scale=True) as progress:
             run = schedule.record(_risks(state, leaper, schedule, progress))
         trained = Network(state.hidden(), network.output)
-        return NetworkRun(run.curves, run.crossing, run.trough, trained, state.updates)
+        model = Model(data.dim, trained.predict)
+        return NetworkRun(run.curves, run.crossing, run.trough, trained, state.updates, model=model)
 
     with one_blas_thread() if backend == "numba" else nullcontext():
         if method == "leap":

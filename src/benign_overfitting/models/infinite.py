@@ -2,9 +2,9 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cache
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,11 +15,13 @@ from benign_overfitting.errors import InputError
 from benign_overfitting.models import gram
 from benign_overfitting.models.dense import Spectrum
 from benign_overfitting.models.filters import Filter, descent_filter, ridge_filter
+from benign_overfitting.models.kernels import KernelModel, KernelName, resolve
 from benign_overfitting.models.krylov import Krylov, UnresolvedError
 from benign_overfitting.models.limits import MAX_DENSE_SAMPLES, require_kernel_size
 from benign_overfitting.models.ntk import ntk
 from benign_overfitting.models.passes import Backend, choose_backend
-from benign_overfitting.models.run import RidgePath, Run, Schedule
+from benign_overfitting.models.run import Model, RidgePath, Run, Schedule
+from benign_overfitting.models.threads import one_blas_thread
 
 # Up to this n, times the square root of the number of draws, a dense factorisation is faster.
 _DENSE_UP_TO = 600
@@ -35,23 +37,21 @@ class KernelSolver:
     def __init__(
         self,
         data: Split,
-        kernel: gram.Kernel | Literal["ntk"] = "ntk",
+        kernel: gram.Kernel | KernelName = "ntk",
         targets: Array | None = None,
         device: str = "cpu",
         backend: Backend | None = None,
     ) -> None:
         require_kernel_size(data.n)
-        if isinstance(kernel, str) and kernel == "ntk":
-            kernel = ntk
-        if not callable(kernel):
-            raise InputError(f"kernel must be 'ntk' or a function of (x, z), not {kernel!r}")
+        self._kernel = kernel = resolve(kernel, data.x_train)
         torch_device = device if choose_backend(device, backend) == "torch" else None
         if torch_device and kernel is not ntk:
-            raise InputError("a kernel of your own runs through NumPy, on the CPU only")
+            raise InputError("only the tangent kernel runs through PyTorch: use the CPU")
         self._targets = data.y_train[None] if targets is None else targets
         self._unfittable = np.zeros((len(self._targets), 1))
         if kernel is ntk and data.n > _DENSE_UP_TO:
             data, self._targets, self._unfittable = _merge_repeats(data, self._targets)
+        self._x = data.x_train
         self._methods = _methods(data, kernel, self._targets, torch_device)
         self._method = next(self._methods)
         self.top_eigenvalue = float(self._method.eigenvalues[-1])
@@ -89,12 +89,31 @@ class KernelSolver:
                 yield from zip(train[draw, done:], test[draw, done:], strict=True)
                 done = train.shape[1]
 
-        return [schedule.record(risks(draw)) for draw in range(len(self._targets))]
+        runs = [schedule.record(risks(draw)) for draw in range(len(self._targets))]
+        ends = [run.curves["iteration"].to_numpy()[-1] for run in runs]
+        return self._with_models(runs, ends, lambda points: descent_filter(points, learning_rate))
 
     def ridge(self, gammas: Array) -> list[Run]:
         """See :func:`kernel_ridge`."""
         path = RidgePath(gammas, self.top_eigenvalue)
-        return list(map(path.run, *self.risks(ridge_filter(path.gammas))))
+        runs = list(map(path.run, *self.risks(ridge_filter(path.gammas))))
+        return self._with_models(runs, [gammas[-1]] * len(runs), ridge_filter)
+
+    def _with_models(
+        self, runs: list[Run], ends: list[float], path: Callable[[Array], Filter]
+    ) -> list[Run]:
+        """Give each run the model at its own end of the path."""
+        points = sorted(set(ends))
+        with one_blas_thread():
+            weights = self._method.weights(path(np.array(points))).T
+        models = (
+            KernelModel(self._kernel, self._x, weights[draw * len(points) + points.index(end)])
+            for draw, end in enumerate(ends)
+        )
+        return [
+            replace(run, model=Model(self._x.shape[1], f))
+            for run, f in zip(runs, models, strict=True)
+        ]
 
 
 def _merge_repeats(data: Split, targets: Array) -> tuple[Split, Array, Array]:
@@ -143,15 +162,15 @@ def train_ntk(
 def kernel_ridge(
     data: Split,
     gammas: ArrayLike,
-    kernel: gram.Kernel | Literal["ntk"] = "ntk",
+    kernel: gram.Kernel | KernelName = "ntk",
     *,
     device: str = "cpu",
     backend: Backend | None = None,
 ) -> Run:
     """Ridge regression (Section 3), with a row of ``curves`` for each γ as given.
 
-    ``kernel`` is the tangent kernel, or a function that gives the matrix between the rows of two
-    arrays. It may be called from several threads at once.
+    ``kernel`` is ``"ntk"``, ``"laplace"``, ``"gaussian"``, or a function that gives the matrix
+    between the rows of two arrays. It may be called from several threads at once.
     """
     path = RidgePath.checked(gammas)
     return KernelSolver(data, kernel, device=device, backend=backend).ridge(path)[0]

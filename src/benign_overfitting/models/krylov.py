@@ -3,13 +3,13 @@
 import math
 
 import numpy as np
-from tqdm import tqdm
 
 from benign_overfitting.arrays import Array
 from benign_overfitting.data.split import Split
 from benign_overfitting.models import gram
 from benign_overfitting.models.filters import Filter, require_semidefinite, training_risk
 from benign_overfitting.models.lanczos import Lanczos, Ritz
+from benign_overfitting.models.progress import progress_bar
 from benign_overfitting.models.threads import one_blas_thread
 
 # The promise: each risk is within RELATIVE · risk + ABSOLUTE of the dense solution's.
@@ -62,6 +62,10 @@ class _Draw:
         largest such residual of any iteration so far.
         """
         return np.maximum.accumulate(np.abs(ritz.overflow @ coefficients)) / math.sqrt(self._data.n)
+
+    def weights(self, spectral_filter: Filter) -> Array:
+        coefficients = spectral_filter(self._eigenvalues) * self._ritz.targets[:, None]
+        return np.asarray(self.lanczos.basis.T @ (self._ritz.vectors @ coefficients))
 
     def rounding(self) -> Array:
         """What inexact products add to the residual, measured at the probes."""
@@ -121,7 +125,7 @@ class Krylov:
         """Both risks, as (draws, points of the path). Raises :class:`UnresolvedError`."""
         for draw in self._draws:
             draw.limit = None
-        with tqdm(unit=" products", initial=self._size, delay=2, leave=False, disable=None) as bar:
+        with progress_bar(unit=" products", initial=self._size) as bar:
             while True:
                 excess = max(draw.aim(spectral_filter) for draw in self._draws)
                 # Coarse products are noticed early, as their error only grows with the basis.
@@ -138,6 +142,10 @@ class Krylov:
                 growth = _GROWTH ** (1 if excess < 100 else 3)
                 self._grow(min(self._max_size, math.ceil(self._size * growth)))
                 bar.update(self._size - bar.n)
+
+    def weights(self, spectral_filter: Filter) -> Array:
+        """α, as (n, draws × points), for points of a path that :meth:`risks` has solved."""
+        return np.hstack([draw.weights(spectral_filter) / self._data.n for draw in self._draws])
 
     def _check_rounding(self) -> None:
         self._extend([draw.at_probes for draw in self._draws], self._data.x_train[self._probes])

@@ -1,13 +1,17 @@
 """The two-layer ReLU network of Section 4."""
 
+import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
+from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from benign_overfitting.arrays import Array, finite_array, whole_number
 from benign_overfitting.errors import InputError
+from benign_overfitting.files import atomic
 from benign_overfitting.models.limits import require_width
 from benign_overfitting.models.passes import open_passes
 from benign_overfitting.randomness import stream
@@ -56,13 +60,27 @@ class Network:
         passes = open_passes(self.hidden, self.output, x, len(x), "cpu", "numba")
         return passes.forward(passes.weights, passes.samples(x, training=False))
 
-    def to_torch(self) -> "torch.nn.Module":
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write an ``.npz`` file with the arrays ``hidden`` and ``output``."""
+        with atomic(Path(path)) as scratch, scratch.open("wb") as file:
+            np.savez(file, hidden=self.hidden, output=self.output)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Network":
+        """The network that :meth:`save` wrote."""
+        try:
+            with np.load(path) as arrays:
+                return cls(arrays["hidden"], arrays["output"])
+        except (ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
+            raise InputError(f"{path} is not a saved network ({error})") from error
+
+    def to_torch(self, dtype: "torch.dtype | None" = None) -> "torch.nn.Module":
         """The same function as a module from (n, d) to (n,), in which only W asks for gradients."""
         import torch
 
         def linear(weight: Array, trains: bool) -> torch.nn.Linear:
             layer = torch.nn.Linear(weight.shape[1], len(weight), bias=False, device="meta")
-            values = torch.tensor(weight, dtype=torch.get_default_dtype())
+            values = torch.tensor(weight, dtype=dtype or torch.get_default_dtype())
             layer.weight = torch.nn.Parameter(values, requires_grad=trains)
             return layer
 

@@ -1,5 +1,6 @@
 """The neural tangent kernel, and what gradient descent does along one of its eigenvectors."""
 
+import math
 from types import ModuleType
 from typing import Any
 
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 from benign_overfitting.arrays import Array
 from benign_overfitting.errors import InputError
 
+PAPER_RATE = 0.1
 # arccos turns a rounding error of ε next to ±1 into √ε. This snaps such cosines to ±1.
 _SNAP = 1 + 8 * np.finfo(np.float64).eps
 
@@ -40,6 +42,13 @@ def geometric_sum(rates: Array, steps: ArrayLike) -> Array:
     slow = -np.expm1(k * np.log1p(-np.minimum(q, 0.5)))
     fast = 1 - np.power(1 - q, k, where=q > 0.5, out=np.zeros_like(slow))
     return np.asarray(np.where(q > 0.5, fast, slow) / q)
+
+
+def stable_rate(x: Array) -> float:
+    """The paper's rate, or less. The kernel's top eigenvalue never passes that of XᵀX/n."""
+    limit = len(x) / max(float(np.linalg.norm(x, 2)) ** 2, 1e-9)
+    unit = 10.0 ** math.floor(math.log10(limit))
+    return min(PAPER_RATE, float(f"{math.floor(limit / unit) * unit:.1g}"))
 
 
 def require_stable(learning_rate: float, top_eigenvalue: float) -> None:

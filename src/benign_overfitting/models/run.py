@@ -1,8 +1,11 @@
 """What every model returns, and the points of a path at which it is measured."""
 
 import math
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from html import escape
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,12 +15,29 @@ from benign_overfitting.analysis.crossings import Crossing, Trough, find_crossin
 from benign_overfitting.arrays import Array, finite_array, positive_number, whole_number
 from benign_overfitting.errors import InputError
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 # Ten round numbers to a decade, evenly spaced on a log axis (the R10 series).
 _DECADE = (100, 125, 160, 200, 250, 315, 400, 500, 630, 800)
 _STOPS = (100, 200, 500)
 
 
 @dataclass(frozen=True, eq=False)
+class Model:
+    """A fitted function of inputs with ``dim`` columns."""
+
+    dim: int
+    function: Callable[[Array], Array]
+
+    def __call__(self, x: ArrayLike) -> Array:
+        rows = finite_array("x", x, ndim=2)
+        if rows.shape[1] != self.dim:
+            raise InputError(f"x has {rows.shape[1]} columns, and the model takes {self.dim}")
+        return self.function(rows)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Run:
     """``curves`` has ``iteration`` (or ``gamma``), ``train_risk`` and ``test_risk``.
 
@@ -28,6 +48,25 @@ class Run:
     curves: pd.DataFrame
     crossing: Crossing
     trough: Trough
+    model: Model | None = field(default=None, kw_only=True)
+
+    def predict(self, x: ArrayLike) -> Array:
+        """The model at the last iteration, or at the last γ, for each row of ``x``."""
+        assert self.model is not None
+        return self.model(x)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw both risks and the crossing, on ``ax`` or on a new pyplot figure."""
+        # Looked up by name, because results must not depend on the code that draws them.
+        risks = import_module("benign_overfitting.plots.risks")
+        axes: Axes = risks.plot_run(self.curves, self.crossing, ax)
+        return axes
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__} of {len(self.curves)} points\n{self.crossing}\n{self.trough}"
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(repr(self))}</pre>{self.curves.to_html(index=False, max_rows=10)}"
 
     @staticmethod
     def of(columns: dict[str, Array], kept: Array | slice, grid: Array | slice) -> "Run":

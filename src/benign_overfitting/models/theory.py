@@ -4,12 +4,15 @@ This is the deterministic equivalent of Simon et al. (*The Eigenlearning Framewo
 al. (arXiv 2207.06569). It is an approximation for large n, not a theorem, and nothing is fitted.
 """
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from benign_overfitting.analysis.spectrum import ntk_eigenvalue, spectral_masses
 from benign_overfitting.arrays import Array, positive_number, whole_number
-from benign_overfitting.models.run import RidgePath, Run
+from benign_overfitting.models.run import Model, RidgePath, Run
 
 
 def ridge_theory(dim: int, n: int, gammas: ArrayLike, noise: float = 0.2) -> Run:
@@ -22,7 +25,13 @@ def ridge_theory(dim: int, n: int, gammas: ArrayLike, noise: float = 0.2) -> Run
     kappa = _effective_ridge(eigenvalues, masses, n, path.gammas)
     overfitting = 1 / (1 - np.sum(masses * eigenvalues / (eigenvalues + kappa) ** 2, axis=0) / n)
     noisy_test = overfitting * ((kappa / (signal + kappa)) ** 2 / dim + variance)
-    return path.run((path.gammas / kappa) ** 2 * noisy_test, noisy_test - variance)
+    run = path.run((path.gammas / kappa) ** 2 * noisy_test, noisy_test - variance)
+    # The mean of the fitted models is the target, shrunk.
+    last = _effective_ridge(eigenvalues, masses, n, run.curves["gamma"].to_numpy()[-1:])
+    return replace(
+        run,
+        model=Model(dim, partial(np.dot, b=np.eye(1, dim, dim - 1)[0] * signal / (signal + last))),
+    )
 
 
 def _effective_ridge(eigenvalues: Array, masses: Array, n: int, gammas: Array) -> Array:

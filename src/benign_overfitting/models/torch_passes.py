@@ -1,6 +1,7 @@
 """The network's two passes in tiled PyTorch, for any torch device."""
 
 import math
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -17,7 +18,12 @@ _MIN_NEURONS = 64
 
 def require_device(device: str) -> None:
     """Refuse a device that PyTorch cannot compute on here."""
-    if str(device).startswith("cuda") and not torch.cuda.is_available():
+    with warnings.catch_warnings(record=True) as warned:  # PyTorch only warns of an old driver
+        warnings.simplefilter("always")
+        missing = str(device).startswith("cuda") and not torch.cuda.is_available()
+    if missing and warned:
+        raise InputError(f"device {device!r} cannot be used: {_first_line(warned[0].message)}")
+    if missing:
         raise InputError(
             f"device {device!r} needs a CUDA GPU, and PyTorch {torch.__version__} sees none. "
             "Use device 'cpu', or install a CUDA build of PyTorch on a machine with a GPU"
@@ -25,7 +31,23 @@ def require_device(device: str) -> None:
     try:
         torch.zeros(1, device=device).cpu()
     except (RuntimeError, AssertionError, ImportError) as error:
-        raise InputError(f"device {device!r} cannot be used: {error}") from error
+        raise InputError(f"device {device!r} cannot be used: {_first_line(error)}") from error
+
+
+def _first_line(message: object) -> str:
+    return str(message).strip().partition("\n")[0]
+
+
+@contextmanager
+def on_device() -> Iterator[None]:
+    """A full device is a ``MemoryError``, and a caller's autocast lowers no precision."""
+    try:
+        with torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False):
+            yield
+    except torch.OutOfMemoryError as error:
+        raise MemoryError(
+            "the GPU's memory is full. Stop other jobs on it, or lower the width or n"
+        ) from error
 
 
 @contextmanager
@@ -34,7 +56,8 @@ def _full_precision() -> Iterator[None]:
     before = torch.backends.cuda.matmul.fp32_precision
     torch.backends.cuda.matmul.fp32_precision = "ieee"
     try:
-        yield
+        with on_device():
+            yield
     finally:
         torch.backends.cuda.matmul.fp32_precision = before
 
@@ -42,6 +65,7 @@ def _full_precision() -> Iterator[None]:
 class TorchPasses:
     """See :class:`benign_overfitting.models.passes.Passes`."""
 
+    @on_device()
     def __init__(self, hidden: Array, output: Array, device: str) -> None:
         self._device = torch.device(device)
         self._tile = _CPU_TILE if self._device.type == "cpu" else _ACCELERATOR_TILE
@@ -61,6 +85,7 @@ class TorchPasses:
             w = weights[start : start + size].to(x)
             yield slice(start, start + size), torch.mm(w, x.T, out=buffer[: len(w)])
 
+    @on_device()
     def samples(self, x: Array, training: bool = True) -> Tensor:
         return self._float32(x)
 
@@ -91,6 +116,7 @@ class TorchPasses:
             torch.add(start, step.to(out.device), out=out[neurons])
         return self.forward(out, samples)
 
+    @on_device()
     def spare(self) -> Tensor:
         return torch.empty_like(self.weights)
 

@@ -4,6 +4,7 @@ import torch
 
 from benign_overfitting.arrays import Array
 from benign_overfitting.models.ntk import tangent_kernel
+from benign_overfitting.models.torch_passes import on_device
 
 _CPU_TILE, _ACCELERATOR_TILE = 1 << 20, 1 << 26
 # Tiles are kept between products, up to this many bytes or half of a GPU's free memory.
@@ -13,6 +14,7 @@ _CPU_BYTES = 10**9
 class TorchProduct:
     """Multiplies the rows of an array by the Gram matrix of ``x``, using its lower half alone."""
 
+    @on_device()
     def __init__(self, x: Array, device: str) -> None:
         self._x = torch.tensor(x, dtype=torch.float64, device=device)
         on_gpu = self._x.device.type == "cuda"
@@ -29,6 +31,7 @@ class TorchProduct:
             self._kept[rows.start], self._room = tile, self._room - tile.nbytes
         return tile
 
+    @on_device()
     def __call__(self, vectors: Array) -> Array:
         v = self._x.new_tensor(vectors)
         product = torch.zeros_like(v)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import nullcontext
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import pandas as pd
 from matplotlib import ft2font
 
 from benign_overfitting.files import PACKAGE
+from benign_overfitting.plots.restyle import fit, style_sheet
 from benign_overfitting.plots.style import theme
 
 # A PNG says under this key how it was drawn, so that it can be drawn again and compared.
@@ -35,8 +37,12 @@ def render(table: pd.DataFrame, plot: str, options: dict[str, Any], paths: Itera
         ".png": {"Software": None, RECIPE_KEY: recipe},
         ".pdf": {"Creator": None, "Producer": None, "CreationDate": None},
     }
-    with theme():
+    options, style = dict(options), options.get("style", {})
+    options.pop("style", None)
+    with theme(), style_sheet(style["sheet"]) if style.get("sheet") else nullcontext():
         figure = import_module(drawing_module(plot)).draw(table, **options)
+        if style:
+            fit(figure, style["width"], style["title"])
         for path in paths:
             figure.savefig(path, metadata=metadata[path.suffix])
             figure.set_layout_engine("none")  # the next format keeps this layout

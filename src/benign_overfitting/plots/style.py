@@ -14,6 +14,7 @@ from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 
 K = TypeVar("K")
@@ -126,9 +127,16 @@ def legend_below(
 ) -> None:
     """The legend ``gap`` inches under the axes, where it can hide no curve."""
     handles = [*axes.get_legend_handles_labels()[0], *extra]
+    place_below(axes, handles, [str(handle.get_label()) for handle in handles], columns, gap)
+
+
+def place_below(
+    axes: Axes, handles: Sequence[Any], labels: Sequence[str], columns: int = 1, gap: float = 0.5
+) -> Legend:
     below = axes.transAxes + mpl.transforms.ScaledTranslation(0, -gap, axes.figure.dpi_scale_trans)
-    axes.legend(
-        handles=handles,
+    return axes.legend(
+        handles,
+        labels,
         ncols=columns,
         loc="upper center",
         bbox_to_anchor=(0.5, 0),

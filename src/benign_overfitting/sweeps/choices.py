@@ -1,12 +1,10 @@
 """From options to a sweep that can run: load the data, and choose what was left open."""
 
 import logging
-import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from benign_overfitting.arrays import Array
@@ -20,6 +18,7 @@ from benign_overfitting.data.uci import TABLES, Service
 from benign_overfitting.errors import InputError
 from benign_overfitting.experiment import Experiment, Rows, Sphere
 from benign_overfitting.models.limits import require_kernel_size, require_width
+from benign_overfitting.models.ntk import PAPER_RATE, stable_rate
 from benign_overfitting.models.passes import choose_backend
 from benign_overfitting.sweeps.options import Options
 
@@ -29,7 +28,8 @@ _FEWEST_ROWS, _MAX_TEST_ROWS = 10, 5_000
 # Default sizes stop here, so that a default sweep takes minutes at most.
 _LARGEST_N, _LARGEST_SPHERE_N = 50_000, 200
 _ITERATIONS, _MAX_ITERATIONS, _EXACT_ITERATIONS = 10_000, 100_000, 10_000_000
-_PAPER_RATE = 0.1
+# The default number of draws, unless one is dear: n² for a kernel method, or weights × n.
+_DRAWS, _DEAR_KERNEL, _DEAR_NETWORK = 3, 4e8, 2e9
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,12 @@ class Prepared:
     data_hash: str
     notes: list[str]
 
-    def experiment(self, n: int, noise: float, initialisation: int) -> Experiment:
-        model, seed = self.options.model_for(initialisation), self.options.seed
-        return Experiment(data=self.data, n=n, noise=noise, seed=seed, model=model)
+    def experiment(self, n: int, noise: float, initialisation: int, draw: int) -> Experiment:
+        options = self.options
+        model, seed = options.model_for(initialisation + draw), options.seed + draw
+        return Experiment(
+            data=self.data, n=n, noise=noise, seed=seed, model=model, bias=bool(options.bias)
+        )
 
 
 def prepare(
@@ -57,13 +60,14 @@ def prepare(
 ) -> Prepared:
     """Refuse what cannot run, before any training. ``frame`` stands in for ``options.data``."""
     choose_backend(options.device, options.backend)
+    options.drawing_options  # noqa: B018  (reads the style file)
     data: Sphere | Rows
     values: tuple[Array, ...] = ()
     if options.data == "sphere" and frame is None:
         if options.target or options.features or options.exclude or options.categorical:
-            raise InputError("the sphere has no columns: its target is the third coordinate")
+            raise InputError("the sphere has no columns: its target is the last coordinate")
         test_rows = options.test_rows or SPHERE_TEST_ROWS
-        data = Sphere(dim=3, test_rows=test_rows)
+        data = Sphere(dim=options.dim or 3, test_rows=test_rows)
         chosen: dict[str, Any] = {"test_rows": test_rows}
         largest, data_hash, notes = _LARGEST_SPHERE_N, "sphere", []
     else:
@@ -84,17 +88,23 @@ def prepare(
         largest = min(rows - test_rows, _LARGEST_N)
         data_hash, notes = table.sha256, table.notes
 
-    def split(n: int) -> Split:
-        return data.split(*values, n=n, seed=options.seed)
+    bias = chosen["bias"] = bool(values) if options.bias is None else options.bias
+
+    def split(n: int, draw: int = 0) -> Split:
+        clean = data.split(*values, n=n, seed=options.seed + draw)
+        return clean.with_bias() if bias else clean
 
     sizes = chosen["sizes"] = options.sizes or _halvings(largest)
     if options.exact:
-        require_kernel_size(max(sizes))
+        dear = require_kernel_size(max(sizes)) ** 2 > _DEAR_KERNEL
     else:
-        require_width(int(options.width), split(min(sizes)).dim)
+        dim = split(min(sizes)).dim
+        dear = require_width(int(options.width), dim) * dim * max(sizes) > _DEAR_NETWORK
+    draws = chosen["draws"] = options.draws or (1 if dear or options.seeds > 1 else _DRAWS)
     if options.model == "network":
         chosen |= _horizon(options)
-        chosen["learning_rate"] = options.learning_rate or min(map(_stable_rate, map(split, sizes)))
+        rates = (stable_rate(split(n, draw).x_train) for n in sizes for draw in range(draws))
+        chosen["learning_rate"] = options.learning_rate or min(rates)
     if repeats := _repeated_rows(split(max(sizes))):
         notes.append(
             f"{repeats:,} of the {test_rows:,} test rows repeat a training row at n = "
@@ -176,7 +186,7 @@ def as_by_default(options: Options) -> list[str]:
     capped = largest == (_LARGEST_SPHERE_N if options.data == "sphere" else cap)
     if options.sizes == _halvings(largest) and (all_rows or capped):
         names.append("sizes")
-    if options.learning_rate == _PAPER_RATE:
+    if options.learning_rate == PAPER_RATE:
         names.append("learning_rate")
     return names
 
@@ -194,10 +204,3 @@ def _horizon(options: Options) -> dict[str, int]:
     if longest < shortest:
         raise InputError(f"max_iterations ({longest:,}) is less than iterations ({shortest:,})")
     return {"iterations": shortest, "max_iterations": longest}
-
-
-def _stable_rate(data: Split) -> float:
-    """The paper's 0.1, or less. The kernel's top eigenvalue never passes that of XᵀX/n."""
-    limit = data.n / max(float(np.linalg.norm(data.x_train, 2)) ** 2, 1e-9)
-    unit = 10.0 ** math.floor(math.log10(limit))
-    return min(_PAPER_RATE, float(f"{math.floor(limit / unit) * unit:.1g}"))

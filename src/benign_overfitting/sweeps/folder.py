@@ -4,33 +4,64 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
+from html import escape
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from filelock import FileLock, Timeout
+from matplotlib.axes import Axes
 
 from benign_overfitting.analysis.summaries import landmarks
 from benign_overfitting.errors import InputError
 from benign_overfitting.files import atomic, csv_text, write_json, write_text
 from benign_overfitting.plots.render import render
+from benign_overfitting.plots.risks import plot_sweep
+from benign_overfitting.sweeps.answer import medians, sentences
 from benign_overfitting.sweeps.choices import Prepared, prepare
 from benign_overfitting.sweeps.options import Options
 from benign_overfitting.sweeps.runs import run_all
 from benign_overfitting.sweeps.stored import Stored, settings_json
 from benign_overfitting.validation import validated
 
-RESULTS = ("curves.csv", "crossings.csv", "figure.png", "figure.pdf", "settings.json")
+RESULTS = (
+    "curves.csv",
+    "crossings.csv",
+    "summary.csv",
+    "figure.png",
+    "figure.pdf",
+    "settings.json",
+)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class SweepResult:
-    """``settings`` holds every option as it was chosen, and ``notes`` what was left out."""
+    """``settings`` holds every option as it was chosen, and ``notes`` what was left out.
+
+    ``summary`` has a row for each run, and ``answer`` says in sentences what those rows show.
+    """
 
     curves: pd.DataFrame
     crossings: pd.DataFrame
     settings: dict[str, Any]
     notes: list[str]
+    summary: pd.DataFrame
+    answer: list[str]
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the curves of the first noise level, on ``ax`` or on a new pyplot figure."""
+        return plot_sweep(self.curves, self.settings["data"] == "sphere", ax)
+
+    def __repr__(self) -> str:
+        formats = {"best_at": "{:,.0f}".format}
+        table = medians(self.summary).to_string(
+            index=False, formatters=formats, float_format="{:.3g}".format
+        )
+        return "\n".join([table, "", *self.answer])
+
+    def _repr_html_(self) -> str:
+        table = medians(self.summary).to_html(index=False, float_format="{:.3g}".format)
+        return table + "".join(f"<p>{escape(line)}</p>" for line in self.answer)
 
 
 def sweep(
@@ -81,11 +112,12 @@ def sweep(
 
 
 def _run(prepared: Prepared, cache: Path | None) -> SweepResult:
-    curves = run_all(prepared, cache)
-    crossings = landmarks(curves, [key for key in ("noise", "n", "seed") if key in curves])
+    curves, summary = run_all(prepared, cache)
+    crossings = landmarks(curves, [key for key in ("noise", "n", "seed", "draw") if key in curves])
     if prepared.options.model == "krr":
         crossings.columns = crossings.columns.str.replace("iteration", "inverse_gamma")
-    return SweepResult(curves, crossings, prepared.options.model_dump(), prepared.notes)
+    settings, answer = prepared.options.model_dump(), sentences(summary, prepared.options)
+    return SweepResult(curves, crossings, settings, prepared.notes, summary, answer)
 
 
 @contextmanager
@@ -122,10 +154,11 @@ def _require_free(folder: Path, overwrite: bool, inputs: list[Path]) -> None:
 def _write(folder: Path, result: SweepResult, prepared: Prepared) -> None:
     """No result is replaced until all are ready."""
     with ExitStack() as stack:
-        curves, crossings, png, pdf, settings = (
+        curves, crossings, summary, png, pdf, settings = (
             stack.enter_context(atomic(folder / name)) for name in RESULTS
         )
         write_text(curves, csv_text(result.curves))
         write_text(crossings, csv_text(result.crossings))
+        write_text(summary, csv_text(result.summary))
         render(result.curves, "curves", prepared.options.drawing_options, [png, pdf])
         write_json(settings, settings_json(prepared, folder))

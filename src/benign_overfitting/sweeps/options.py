@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from benign_overfitting.data.uci import TABLES
-from benign_overfitting.experiment import FiniteWidth, InfiniteWidth, Model, Ridge, Training
+from benign_overfitting.experiment import Dim, FiniteWidth, InfiniteWidth, Model, Ridge, Training
 from benign_overfitting.models.limits import require_width
-from benign_overfitting.validation import Count, Noise, Positive, Seed, Strict, Values
+from benign_overfitting.validation import Count, Noise, Positive, Seed, Strict, Style, Values
 
 
 def _listed(value: Any) -> Any:
@@ -43,8 +43,12 @@ class Options(Strict):
     test_rows: Whole | None = None
     noise: Annotated[Values[Noise], Listed] = Field(default=[0.2])
     seeds: Count = 1
+    draws: Count | None = None
     seed: Seed = 0
+    dim: Dim | None = None
+    bias: bool | None = None
     model: Literal["network", "krr"] = "network"
+    kernel: Literal["ntk", "laplace", "gaussian"] = "ntk"
     width: Annotated[int | Literal["inf"], BeforeValidator(_whole)] = 10_000
     iterations: Whole | None = None
     max_iterations: Whole | None = None
@@ -56,6 +60,9 @@ class Options(Strict):
     decimal: Literal[".", ","] | None = None
     sheet: Column | None = None
     drop_incomplete: bool = False
+    style: str | None = None
+    figure_width: Annotated[float, Field(ge=2, le=40)] | None = None
+    title: bool = True
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -67,6 +74,10 @@ class Options(Strict):
             raise ValueError("ridge regression and infinite width take no single steps")
         if self.model == "krr" and (self.iterations or self.max_iterations or self.learning_rate):
             raise ValueError("ridge regression takes no iterations and no learning rate")
+        if self.kernel != "ntk" and self.model != "krr":
+            raise ValueError(f"the {self.kernel} kernel belongs to no network: add --model krr")
+        if self.dim and self.data != "sphere":
+            raise ValueError("dim is the sphere's dimension; a table has that of its features")
         return self
 
     @property
@@ -82,7 +93,7 @@ class Options(Strict):
     def model_for(self, initialisation: int) -> Model:
         """The model that these options describe, once every choice is made."""
         if self.model == "krr":
-            return Ridge(training=Training.of(self))
+            return Ridge(kernel=self.kernel, training=Training.of(self))
         descent = self.model_dump(include={"iterations", "max_iterations"})
         if self.width == "inf":
             return InfiniteWidth(**descent, training=Training.of(self))
@@ -110,7 +121,13 @@ class Options(Strict):
         target = f"column {self.target}" if str(self.target).isdecimal() else self.target
         parts = [
             Path(self.data).name + (f": {target}" if target else ""),
-            "kernel ridge regression" if self.model == "krr" else model,
+            f"ridge regression, {self.kernel} kernel" if self.model == "krr" else model,
             *([f"noise σ = {self.noise[0]}"] if len(self.noise) == 1 else []),
         ]
-        return {"title": ", ".join(parts), "synthetic": self.data == "sphere"}
+        style = Style(file=self.style, width=self.figure_width, title=self.title).drawing_options
+        return {"title": ", ".join(parts), "synthetic": self.data == "sphere"} | style
+
+    @property
+    def without_style(self) -> "Options":
+        """The options that decide the numbers."""
+        return self.model_copy(update={"style": None, "figure_width": None, "title": True})

@@ -87,8 +87,7 @@ class Stored:
             obsolete.add("exclude")
         if "iterations" in overrides:
             obsolete.add("max_iterations")
-        if ridge:
-            obsolete |= set(_DESCENT)
+        obsolete |= set(_DESCENT) if ridge else {"kernel"}
         if exact:
             obsolete |= {"seeds", "method"}
         kept = {name: value for name, value in self.options.items() if name not in obsolete}
@@ -105,6 +104,7 @@ class Stored:
 
 def _from_version_1(stored: dict[str, Any], path: Path) -> dict[str, Any]:
     """Version 1 took the row that names the target for the header, and had no categories.
+    Its networks had no biases, and it made one draw.
 
     It recorded neither the folder that it ran in, nor which options it chose. So the data is
     looked for here and above the sweep's folder, and a default value counts as chosen.
@@ -112,6 +112,7 @@ def _from_version_1(stored: dict[str, Any], path: Path) -> dict[str, Any]:
     options = Options(**stored["options"])
     folders = [Path.cwd(), *path.resolve().parents] if options.file else []
     reading: dict[str, Any] = {"header": True if options.file else None, "categorical": []}
+    reading |= {"bias": False, "draws": 1}
     return stored | {
         "options": stored["options"] | reading,
         "chosen": [*as_by_default(options), "categorical"],

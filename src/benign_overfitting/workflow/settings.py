@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -14,7 +15,7 @@ from benign_overfitting.experiment import FiniteWidth, Rows, Sphere, Training
 from benign_overfitting.models.limits import require_width
 from benign_overfitting.studies import Shared, Study, find_studies
 from benign_overfitting.sweeps.options import Options
-from benign_overfitting.validation import Seed, Strict, validated
+from benign_overfitting.validation import Seed, Strict, Style, validated
 from benign_overfitting.workflow.draws import Experiments, Medians
 from benign_overfitting.workflow.figures import (
     Curves,
@@ -55,6 +56,7 @@ class Settings(Training):
     uci: Service
     seed: Seed
     datasets: Datasets
+    style: Style = Style()
     own_data: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_]+$")], Options]
 
     @cached_property
@@ -72,7 +74,8 @@ class Settings(Training):
             if f"figure_{name}" in figures:
                 raise ValueError(f"own_data.{name}: figure_{name} exists; choose another name")
             figures[f"figure_{name}"] = own_figure(sweep, shared)
-        return figures
+        style = self.style.drawing_options
+        return {name: replace(f, options=style | f.options) for name, f in figures.items()}
 
     def _entries(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in type(self).model_fields if _is_figure(name)}

@@ -8,7 +8,7 @@ import pandas as pd
 
 from benign_overfitting.analysis.summaries import landmark
 from benign_overfitting.arrays import Array
-from benign_overfitting.data.split import Split
+from benign_overfitting.data.split import Split, with_ones
 from benign_overfitting.experiment import Experiment, InfiniteWidth, Rows, Sphere, Training
 from benign_overfitting.models.filters import Filter, descent_filter
 from benign_overfitting.models.infinite import KernelSolver
@@ -98,10 +98,6 @@ def _both_layers(x: Array, z: Array) -> Array:
     )
 
 
-def _with_bias(x: Array) -> Array:
-    return np.column_stack([x, np.ones(len(x))])
-
-
 def _unit_rows(x: Array) -> Array:
     return np.asarray(x / np.linalg.norm(x, axis=1, keepdims=True))
 
@@ -147,8 +143,8 @@ def readings(
         for inputs, kernel, variants in (
             (np.asarray, ntk, speeds),
             (np.asarray, _both_layers, {"output layer trained": (1, 0)}),
-            (_with_bias, ntk, {"biases": (1, 0)}),
-            (_with_bias, _both_layers, {"biases, output layer trained": (1, 0)}),
+            (with_ones, ntk, {"biases": (1, 0)}),
+            (with_ones, _both_layers, {"biases, output layer trained": (1, 0)}),
             (_unit_rows, ntk, {"rows of unit length": (1, 0)}),
         ):
             changed = replace(split, x_train=inputs(split.x_train), x_test=inputs(split.x_test))
