@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 from functools import partial
+from itertools import product, starmap
 from pathlib import Path
 
 import numba
@@ -97,7 +98,7 @@ def one_run():
     torch.set_num_threads(THREADS)
     matrix = np.ones((2048, 2048), np.float32)
     products = (partial(np.matmul, matrix, matrix), partial(torch.mm, *[torch.tensor(matrix)] * 2))
-    rate = 2 * 2048**3 / min(best(product, 1) for product in products)
+    rate = 2 * 2048**3 / min(best(multiply, 1) for multiply in products)
     print(f"\n{THREADS} threads: {alone / ours:.2f} × one. leap: {updates} updates, {peak:.0f} MB.")
     for name, (net, split) in (
         ("this run", (network, data)),
@@ -242,6 +243,23 @@ def workflow(folder=None):
     print(f"\n`benign --help`: {helping:.2f} s. `import benign_overfitting`: {importing:.2f} s.")
 
 
+def sweeps():
+    """`benign sweep` with default options, on a synthetic table of 20 columns."""
+    benign, rng = Path(sys.executable).with_name("benign"), np.random.default_rng(0)
+
+    def row(rows, model):
+        x = rng.standard_normal((rows, 20))
+        y = np.sin(x[:, 0]) + x[:, 1] * x[:, 2] + 0.3 * rng.standard_normal(rows)
+        with tempfile.TemporaryDirectory() as folder:
+            np.savetxt(f"{folder}/table.csv", np.column_stack([x, y]), "%.5f", ",")
+            command = [benign, "sweep", "table.csv", "--target", "21", "--model", model]
+            elapsed, peak = watched(command, folder)
+        return f"{rows:,}", model, f"{elapsed:.0f}", f"{peak:,.0f}"
+
+    cases = product((5000, 50_000), ("network", "krr"))
+    table(("Rows", "Model", "Seconds", "Peak MB"), starmap(row, cases))
+
+
 def gpu():
     """The run on a GPU, beside eager PyTorch on the same card."""
     if not torch.cuda.is_available():
@@ -267,4 +285,4 @@ def gpu():
 
 
 if __name__ == "__main__":
-    main([one_run, wide, avx2, scale, accuracy, truth, paper, workflow, gpu], __doc__)
+    main([one_run, wide, avx2, scale, accuracy, truth, paper, workflow, sweeps, gpu], __doc__)
