@@ -30,7 +30,8 @@ def draw(
         draw_risks(panel, part, synthetic if isinstance(synthetic, bool) else value in synthetic)
         if paper_points:
             mark_paper(panel, part)
-        legend_below(panel, line_keys() + [band_key()] * ("draw" in table), columns=1 + few)
+        bands = [band_key(part["draw"].nunique())] if "draw" in part else []
+        legend_below(panel, line_keys() + bands, columns=1 + few)
     if shared and len(groups) > 1:
         frame_risks(axes[0], table, log_risk=bool(synthetic))
     return figure

@@ -113,8 +113,9 @@ def lettered_panels(
     return figure, axes[: len(titles)]
 
 
-def band_key() -> Line2D:
-    return key("10th to 90th percentile", alpha=BAND["alpha"], linewidth=7, solid_capstyle="butt")
+def band_key(draws: int | None = None) -> Line2D:
+    label = "10th to 90th percentile" + f" of {draws} draws" * bool(draws)
+    return key(label, alpha=BAND["alpha"], linewidth=7, solid_capstyle="butt")
 
 
 def key(label: str, color: Any = INK, **style: Any) -> Line2D:
