@@ -83,10 +83,11 @@ figure_robustness:
 figure_scaling:
   dims: [3, 5, 11, 30]
   sizes: [25, 100, 400, 1600, 6400, 50000]
+  largest_n: { 3: 20000, 5: 20000 } # low dimensions need many more products with the kernel
   draws: 5
   noise: 0.2
   interpolation_sizes: [50, 200, 800, 3200]
-  network_sizes: [100, 400, 1600]
+  network_sizes: [50, 100, 200, 400]
   width: 100000
 figure_spectrum: { sizes: [5, 10, 20, 50, 100, 200, 500, 1000], widths: [100, 1000, 10000] }
 figure_bounds:

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import Field
 
 from benign_overfitting.experiment import Dim
-from benign_overfitting.studies import DenseSize, Draws, Part, Shared, Study, Width
+from benign_overfitting.studies import DenseSize, Draws, KernelSize, Part, Shared, Study, Width
 from benign_overfitting.validation import Count, Positive, Values
 
 
@@ -19,8 +19,10 @@ class Settings(Study, Draws):
 
     dims: Values[Dim]
     noise: Positive
+    # For some dimensions, the n that stands in for every larger one of the sizes.
+    largest_n: dict[Dim, KernelSize] = Field(default={})
     interpolation_sizes: Values[DenseSize] = Field(default=[50, 200, 800, 3200])
-    network_sizes: Values[Count] = Field(default=[100, 400, 1600])
+    network_sizes: Values[Count] = Field(default=[50, 100, 200, 400])
     width: Width = 100_000
 
     def parts(self, shared: Shared) -> Iterator[Part]:
@@ -32,7 +34,8 @@ class Settings(Study, Draws):
             return Part(function=function, arguments=arguments, largest_n=max(sizes))
 
         for dim in self.dims:
-            yield part("ridge", self.sizes, sphere=shared.sphere.model_copy(update={"dim": dim}))
+            sizes = sorted({min(n, self.largest_n.get(dim, n)) for n in self.sizes})
+            yield part("ridge", sizes, sphere=shared.sphere.model_copy(update={"dim": dim}))
         yield part("growing_dimension", self.sizes)
         yield part("interpolation", self.interpolation_sizes)
         yield part("descent", self.network_sizes, width=self.width)
