@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from benign_overfitting.plots.risks import mark_paper
 from benign_overfitting.plots.style import colours, key, legend_below, lettered_panels
@@ -38,5 +39,9 @@ def _cloud(axes: Axes, runs: pd.DataFrame) -> list[Any]:
         keys += [key(f"σ = {noise}", marker=m, ls="none") for noise, m in markers.items()]
     if runs["risk"].count():
         axes.set_xscale("log")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+        axes.tick_params("x", labelsize=8)
+        axes.tick_params("x", which="minor", labelbottom=False)
     axes.set(xlabel="Iteration of the crossing", ylabel="Risk at the crossing")
     return keys

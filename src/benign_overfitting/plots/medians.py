@@ -18,6 +18,6 @@ def draw(table: pd.DataFrame, title: str, experiments: dict[str, dict[str, Any]]
     ]
     figure, axes = lettered_panels(titles, title, (5.0, 3.9), columns=2)
     for panel, experiment, runs in zip(axes, shown, groups, strict=True):
-        draw_risks(panel, runs, log_risk=experiment["synthetic"])
+        draw_risks(panel, runs, log_risk=experiment["synthetic"], stars=False)
         legend_below(panel, [*line_keys(), band_key()], columns=2)
     return figure

@@ -106,7 +106,9 @@ def lettered_panels(
     columns = min(columns, len(titles))
     figure, axes = panels(-(-len(titles) // columns), columns, title, size, **sharing)
     for panel, letter, heading in zip(axes, cycle(ascii_lowercase), titles, strict=False):
-        text = textwrap.fill(f"({letter}) {heading}", int(10 * size[0]))
+        text = f"({letter}) {heading}"
+        if len(text) > 10 * size[0]:
+            text = ",\n".join(text.rsplit(", ", 1))
         panel.set_title(text * (len(titles) > 1), parse_math=False)
     for unused in axes[len(titles) :]:
         unused.remove()

@@ -1,7 +1,7 @@
 """Crossings under other splits and draws, at infinite width
 
-Panels (a) to (c) show medians over the draws, against n. Panel (d) shows the other readings of the
-paper's text that we tried, beside its two printed crossings.
+Panels (a) to (c) show medians over the draws, against n. Panel (d) shows other setups that the
+paper's text might mean, beside its two printed crossings.
 """
 
 from collections.abc import Iterator

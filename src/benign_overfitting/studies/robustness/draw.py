@@ -39,7 +39,7 @@ def draw(table: pd.DataFrame, title: str, readings_of: str = "Abalone") -> Figur
     for panel in axes[:3]:
         legend_below(panel, [band_key()], gap=0.65)
     _readings(axes[3], readings, PRINTED_CROSSINGS if readings_of == "Abalone" else {})
-    axes[3].set_title(f"(d) {readings_of}: other readings")
+    axes[3].set_title(f"(d) {readings_of}: other setups")
     return figure
 
 

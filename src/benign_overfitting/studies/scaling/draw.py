@@ -26,6 +26,7 @@ def draw(table: pd.DataFrame, title: str, width: int = 0) -> Figure:
             )
     fixed.set_title("(a) Ridge regression in a fixed dimension")
     keys = [key("predicted", lw=1.2), key("its limit", marker="<", ls="none")]
+    bars = key("range of the draws", marker="|", markersize=10, ls="none")
 
     first, second = colours(range(2)).values()
     _points(network, rows("network"), first, f"network of width {width:,}", shift=0.95)
@@ -46,7 +47,7 @@ def draw(table: pd.DataFrame, title: str, width: int = 0) -> Figure:
 
     for axes in (fixed, network, growing, spike):
         axes.set(xscale="log", yscale="log", xlabel="Sample size n", ylabel=_FLOOR)
-        legend_below(axes, keys if axes is fixed else [], columns=3 if axes is fixed else 2)
+        legend_below(axes, [*keys * (axes is fixed), bars], columns=3 if axes is fixed else 2)
     network.set(yscale="linear", ylim=(0, None))
     size_axis(network, rows("descent")["n"])
     spike.set_ylabel("Excess risk, over σ²")
