@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 from functools import partial
+from importlib.util import find_spec
 from itertools import product, starmap
 from pathlib import Path
 
@@ -200,6 +201,9 @@ def truth():
 
 def paper():
     """`paper` from nothing, and one paper-size run, beside release 0.1.0."""
+    if not find_spec("seaborn"):
+        print("\nRelease 0.1.0 draws with seaborn, which is not installed: untimed.")
+        return
     build = [Path(sys.executable).with_name("benign"), "figures", "paper"]
     rows = {}
     with release() as (_, old), tempfile.TemporaryDirectory() as scratch:
