@@ -15,6 +15,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from measure import best, main, release, seconds, table
 from sklearn.datasets import load_digits
 from sklearn.kernel_ridge import KernelRidge
@@ -24,6 +25,7 @@ from benign_overfitting.data.prepare import sphere, split_table
 
 GAMMAS, ITERATIONS, TEST_ROWS = np.geomspace(10, 1e-8, 91), 10**7, 500
 SIZES = 25, 100, 400, 1000, 3000, 10_000
+SMALL = 1000
 
 
 def real_tables():
@@ -99,35 +101,32 @@ def tangents():
     print(f"\nOurs {ours:.2f} s, theirs {theirs:.1f} s: {theirs / ours:.0f} times as fast.")
 
 
-def timings():
-    """Seconds for each entry of :func:`wide`, with whichever code Python imports."""
+def timings(n):
+    """Seconds for each entry of :func:`wide` at this n, with whichever code Python imports."""
 
     def work(data):
         return bo.kernel_ridge(data, GAMMAS).crossing
 
-    work(sphere(2000, 3, 0, 1))  # loads the compiled loops
-    found = {}
-    for n in SIZES:
-        for name, data in problems(n).items():
-            one = partial(work, data)
-            found.setdefault(name, {})[n] = best(one) if n <= 1000 else seconds(one)[0]
-    print(json.dumps(found))
+    work(sphere(min(n, 2000), 3, 0, 1))  # loads the compiled loops
+    clock = partial(best, budget=0.1) if n <= SMALL else lambda one: seconds(one)[0]
+    print(json.dumps({name: clock(partial(work, data)) for name, data in problems(n).items()}))
 
 
 def wide():
     """The speed of a whole ridge path, with its crossing, over release 0.1.0's."""
-    command = [sys.executable, "-c", "import kernels; kernels.timings()"]
+
+    def timed(n, env):
+        command = [sys.executable, "-c", f"import kernels; kernels.timings({n})"]
+        return json.loads(subprocess.check_output(command, cwd=Path(__file__).parent, env=env))
+
+    ratios = {}
     with release() as (_, env):
-        old, new = (
-            json.loads(subprocess.check_output(command, cwd=Path(__file__).parent, env=e))
-            for e in (env, None)
-        )
-
-    def row(name):
-        ratios = {int(n): f"{old[name][n] / new[name][n]:.1f}" for n in new[name]}
-        return name, *(ratios.get(n, "–") for n in SIZES)
-
-    table(["Data", *(f"n = {n:,}" for n in SIZES)], map(row, new))
+        for n in SIZES:
+            # Short runs take turns, so that a slow spell of the machine falls on each alike.
+            rounds = [(timed(n, env), timed(n, None)) for _ in range(3 if n <= SMALL else 1)]
+            old, new = (pd.DataFrame(times).min() for times in zip(*rounds, strict=True))
+            ratios[f"n = {n:,}"] = (old / new).map("{:.1f}".format)
+    table(["Data", *ratios], pd.concat(ratios, axis=1).fillna("–").itertuples())
 
 
 def large():

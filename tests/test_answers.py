@@ -11,6 +11,8 @@ from sklearn.linear_model import LinearRegression
 
 import benign_overfitting as bo
 from benign_overfitting.sweeps.answer import linear_risk
+from benign_overfitting.sweeps.choices import prepare
+from benign_overfitting.sweeps.options import Options
 
 
 @pytest.mark.parametrize(
@@ -71,3 +73,18 @@ def test_a_narrow_serif_figure_keeps_its_axes_legend_and_stars(noise, tmp_path, 
         assert axes.get_position().width > 0.6
         assert figures[0].bbox.contains(*legend.min) and figures[0].bbox.contains(*legend.max)  # noqa: PT018
         assert re.match(r"STIX", axes.xaxis.label.get_fontname())
+
+
+@pytest.mark.parametrize(
+    ("options", "draws"),
+    [
+        ({"sizes": [1000]}, 3),
+        ({"sizes": [1000], "width": 200_000}, 2),
+        ({"sizes": [1000], "width": 750_000}, 1),
+        ({"sizes": [1000], "seeds": 2}, 1),
+        ({"sizes": [15_000], "model": "krr"}, 2),
+        ({"sizes": [25_000], "model": "krr"}, 1),
+    ],
+)
+def test_dear_draws_are_fewer(options, draws):
+    assert prepare(Options(data="sphere", **options)).options.draws == draws

@@ -28,8 +28,9 @@ _FEWEST_ROWS, _MAX_TEST_ROWS = 10, 5_000
 # Default sizes stop here, so that a default sweep takes minutes at most.
 _LARGEST_N, _LARGEST_SPHERE_N = 50_000, 200
 _ITERATIONS, _MAX_ITERATIONS, _EXACT_ITERATIONS = 10_000, 100_000, 10_000_000
-# The default number of draws, unless one is dear: n² for a kernel method, or weights × n.
-_DRAWS, _DEAR_KERNEL, _DEAR_NETWORK = 3, 4e8, 2e9
+# The default number of draws is one less for each of these limits that a draw's work passes. The
+# work is n² for a kernel method, and weights × n for a network.
+_DRAWS, _DEAR_KERNEL, _DEAR_NETWORK = 3, (2e8, 4e8), (5e8, 2e9)
 
 
 @dataclass(frozen=True)
@@ -96,11 +97,12 @@ def prepare(
 
     sizes = chosen["sizes"] = options.sizes or _halvings(largest)
     if options.exact:
-        dear = require_kernel_size(max(sizes)) ** 2 > _DEAR_KERNEL
+        work, limits = require_kernel_size(max(sizes)) ** 2, _DEAR_KERNEL
     else:
         dim = split(min(sizes)).dim
-        dear = require_width(int(options.width), dim) * dim * max(sizes) > _DEAR_NETWORK
-    draws = chosen["draws"] = options.draws or (1 if dear or options.seeds > 1 else _DRAWS)
+        work, limits = require_width(int(options.width), dim) * dim * max(sizes), _DEAR_NETWORK
+    affordable = _DRAWS - sum(work > limit for limit in limits)
+    draws = chosen["draws"] = options.draws or (1 if options.seeds > 1 else affordable)
     if options.model == "network":
         chosen |= _horizon(options)
         rates = (stable_rate(split(n, draw).x_train) for n in sizes for draw in range(draws))
