@@ -20,8 +20,8 @@ _SWEEP_OPTIONS = {
     "--noise S,S": "deviation of the noise added to standardised training targets; several give "
     "a panel each (default: 0.2)",
     "--seeds COUNT": "how many initialisations to train (default: 1)",
-    "--draws COUNT": "how many times to draw the split and the noise anew (default: 3, or fewer where "
-    "that is slow)",
+    "--draws COUNT": "how many times to draw the split and the noise anew (default: 3, or fewer "
+    "where that is slow)",
     "--dim D": "the dimension of the sphere (default: 3)",
     "--kernel ntk|laplace|gaussian": "the kernel of --model krr (default: ntk)",
     "--style FILE": "a matplotlib style file for the figure",
