@@ -123,7 +123,7 @@ def wide():
     with release() as (_, env):
         for n in SIZES:
             # Short runs take turns, so that a slow spell of the machine falls on each alike.
-            rounds = [(timed(n, env), timed(n, None)) for _ in range(3 if n <= SMALL else 1)]
+            rounds = [(timed(n, env), timed(n, None)) for _ in range(8 if n <= SMALL else 1)]
             old, new = (pd.DataFrame(times).min() for times in zip(*rounds, strict=True))
             ratios[f"n = {n:,}"] = (old / new).map("{:.1f}".format)
     table(["Data", *ratios], pd.concat(ratios, axis=1).fillna("–").itertuples())
