@@ -258,6 +258,10 @@ onstart:
     # The old figures go first, so that a build that fails leaves none of them behind.
     for path in OUTDATED:
         Path(path).unlink(missing_ok=True)
+    if workflow.local_exec:
+        # The limit on jobs a second is for clusters. Its timers delay the exit by a second, and
+        # multiply until they take a tenth of a core. Snakemake has no option to turn it off.
+        workflow.scheduler.job_rate_limiter = None
     CONSOLE.brief = not workflow.output_settings.verbose
 
 
