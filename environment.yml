@@ -4,10 +4,10 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.11
+  - python=3.15
   - pip
-  - pytorch-cpu=2.13.0
+  - c-compiler # builds immutables, which Snakemake needs
   - pip:
       # The locked wheels draw the same pixels as the baselines; conda's FreeType would not.
       - --constraint requirements.lock
-      - --editable .[dev,slurm]
+      - --editable .[dev,slurm,torch]

@@ -16,7 +16,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
           cache: pip
           cache-dependency-path: requirements.lock
       - run: .ci/run
@@ -29,20 +29,13 @@ jobs:
           path: figures/diff.html
           if-no-files-found: ignore
 
-  tests:
-    strategy:
-      fail-fast: false
-      matrix:
-        include:
-          - { os: ubuntu-24.04, python: "3.12" }
-          - { os: ubuntu-24.04, python: "3.13" }
-          - { os: macos-15, python: "3.13" } # not yet run
-    runs-on: ${{ matrix.os }}
-    continue-on-error: ${{ startsWith(matrix.os, 'macos') }}
+  macos: # not yet run
+    runs-on: macos-15
+    continue-on-error: true
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: ${{ matrix.python }}
+          python-version-file: .python-version
       - run: make test

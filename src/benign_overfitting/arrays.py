@@ -2,14 +2,14 @@
 
 import math
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from benign_overfitting.errors import InputError
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 
 
 def finite_array(name: str, values: ArrayLike, ndim: int, column: bool = False) -> Array:

@@ -4,7 +4,7 @@ The workflow, the studies and ``benign sweep`` all describe their runs with thes
 call :meth:`Experiment.run`. The models load on first use, so that planning a build is quick.
 """
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -14,9 +14,10 @@ from benign_overfitting.data.split import Split
 from benign_overfitting.data.uci import TABLES
 from benign_overfitting.identity import NUMERICAL_LIBRARIES
 from benign_overfitting.validation import Count, Positive, Seed, Strict
-
-if TYPE_CHECKING:
-    from benign_overfitting.models.run import Run
+lazy from benign_overfitting.models.descent import train
+lazy from benign_overfitting.models.infinite import gamma_path, kernel_ridge, train_ntk
+lazy from benign_overfitting.models.network import Network
+lazy from benign_overfitting.models.run import Run
 
 Dim = Annotated[int, Field(ge=2)]
 
@@ -98,7 +99,7 @@ class Training(Strict):
         return (*NUMERICAL_LIBRARIES, *["torch"] * self.uses_torch)
 
     @staticmethod
-    def of(settings: Strict) -> "Training":
+    def of(settings: Strict) -> Training:
         """The training options among other ``settings``."""
         names = set(Training.model_fields)
         return Training(**settings.model_dump(include=names, exclude_none=True))
@@ -117,9 +118,7 @@ class FiniteWidth(Strict):
     def title(self) -> str:
         return f"width {self.width:,}, seed {self.seed}"
 
-    def fit(self, data: Split) -> "Run":
-        from benign_overfitting.models.descent import train
-        from benign_overfitting.models.network import Network
+    def fit(self, data: Split) -> Run:
 
         network = Network.antisymmetric(self.width, data.dim, self.seed)
         options = self.training.model_dump()
@@ -137,8 +136,7 @@ class InfiniteWidth(Strict):
     def title(self) -> str:
         return "infinite width"
 
-    def fit(self, data: Split) -> "Run":
-        from benign_overfitting.models.infinite import train_ntk
+    def fit(self, data: Split) -> Run:
 
         options = self.training.model_dump(exclude={"method"})
         return train_ntk(data, self.iterations, max_iterations=self.max_iterations, **options)
@@ -156,8 +154,7 @@ class Ridge(Strict):
     def title(self) -> str:
         return "ridge regression"
 
-    def fit(self, data: Split) -> "Run":
-        from benign_overfitting.models.infinite import gamma_path, kernel_ridge
+    def fit(self, data: Split) -> Run:
 
         gammas = gamma_path(self.smallest_gamma, self.largest_gamma)
         return kernel_ridge(data, gammas, self.kernel, **self.training.hardware)
@@ -185,6 +182,6 @@ class Experiment(Strict):
         data = self.data.split(*values, n=self.n, seed=self.seed).with_noise(self.noise, self.seed)
         return data.with_bias() if self.bias else data
 
-    def run(self, *values: Array) -> "Run":
+    def run(self, *values: Array) -> Run:
         """Fit the model to :meth:`split`."""
         return self.model.fit(self.split(*values))

@@ -7,10 +7,8 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import pandas as pd
+lazy import pandas as pd
 
 PACKAGE = Path(__file__).parent
 # A wheel carries the Snakefile, workflow/ and data/ inside the package; a checkout, at its root.
@@ -42,12 +40,12 @@ def write_json(path: Path, value: object) -> None:
     write_text(path, json.dumps(value, indent=1, ensure_ascii=False) + "\n")
 
 
-def csv_text(table: "pd.DataFrame") -> str:
+def csv_text(table: pd.DataFrame) -> str:
     """The project's CSV: eight significant digits, which is past float32's."""
     return table.to_csv(index=False, float_format="%.8g", lineterminator="\n")
 
 
-def write_csv(path: Path, table: "pd.DataFrame") -> None:
+def write_csv(path: Path, table: pd.DataFrame) -> None:
     """Write ``table`` atomically, as :func:`csv_text`."""
     write_text(path, csv_text(table))
 

@@ -2,17 +2,14 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from benign_overfitting.errors import InputError
 
-T = TypeVar("T")
-M = TypeVar("M", bound=BaseModel)
 
-
-def _distinct(values: list[T]) -> list[T]:
+def _distinct[T](values: list[T]) -> list[T]:
     if len(set(values)) < len(values):
         raise ValueError("a value is listed twice")
     return sorted(values)  # type: ignore[type-var]
@@ -22,7 +19,7 @@ Count = Annotated[int, Field(ge=1)]
 Seed = Annotated[int, Field(ge=0)]
 Positive = Annotated[float, Field(gt=0)]
 Noise = Annotated[float, Field(ge=0)]
-Values = Annotated[list[T], Field(min_length=1), AfterValidator(_distinct)]
+type Values[T] = Annotated[list[T], Field(min_length=1), AfterValidator(_distinct)]
 
 
 class Strict(BaseModel):
@@ -50,7 +47,7 @@ class Style(Strict):
         return {"style": {"sheet": sheet, "width": self.width, "title": self.title}}
 
 
-def validated(model: type[M], values: Mapping[str, Any], what: str) -> M:
+def validated[M: BaseModel](model: type[M], values: Mapping[str, Any], what: str) -> M:
     """``values`` as a ``model``, or an error with a line for each fault in ``what``."""
     try:
         return model.model_validate(values)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -41,7 +41,7 @@ class Trough:
 
 
 # A table of curves, or just its columns.
-Curves: TypeAlias = "pd.DataFrame | Mapping[str, Array]"
+type Curves = pd.DataFrame | Mapping[str, Array]
 
 
 def complexity(curves: Curves) -> Array:

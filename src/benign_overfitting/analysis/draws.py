@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+lazy from scipy.signal import find_peaks
 
 from benign_overfitting.analysis.crossings import complexity, find_crossing, find_trough
 from benign_overfitting.randomness import stream
@@ -40,7 +41,6 @@ def run_summaries(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _summary(run: pd.DataFrame, shared_end: int) -> dict[str, object]:
-    from scipy.signal import find_peaks
 
     crossing, trough = find_crossing(run), find_trough(run)
     # By the paper's definition the ★ of a run that is above from the start is at the start. One
@@ -77,7 +77,7 @@ class Estimate:
     draws: int
 
     @classmethod
-    def of(cls, values: ArrayLike) -> "Estimate":
+    def of(cls, values: ArrayLike) -> Estimate:
         """``values`` has one number for each draw."""
         sample = np.asarray(values, float)
         if len(sample) == 0:

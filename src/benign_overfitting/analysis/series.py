@@ -15,7 +15,7 @@ def first_draw(table: pd.DataFrame) -> pd.DataFrame:
     return table[table["draw"] == table["draw"].min()] if "draw" in table else table
 
 
-def lines(table: pd.DataFrame, panel: str) -> dict[str, "pd.Series[float]"]:
+def lines(table: pd.DataFrame, panel: str) -> dict[str, pd.Series[float]]:
     """One panel's lines by name, each as y indexed by x. Of several draws it takes the first."""
     rows = first_draw(table[table["panel"] == panel]).set_index("x")
     return {str(name): line for name, line in rows.groupby("series", sort=False)["y"]}

@@ -58,7 +58,7 @@ def kernel_gaps(table: pd.DataFrame) -> pd.DataFrame:
     return (risks.iloc[:, :-1].div(risks.iloc[:, -1], axis=0) - 1).abs()
 
 
-def departures(table: pd.DataFrame, gap: float = 0.1) -> "pd.Series[float]":
+def departures(table: pd.DataFrame, gap: float = 0.1) -> pd.Series[float]:
     """For each width, the first checkpoint with a larger ``gap``; infinity if there is none."""
     apart = kernel_gaps(table) > gap
     return apart.idxmax().astype(float).where(apart.any(), np.inf)

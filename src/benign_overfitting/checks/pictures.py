@@ -30,7 +30,7 @@ class Picture:
     pdf: bytes = b""
 
     @classmethod
-    def read(cls, path: Path) -> "Picture":
+    def read(cls, path: Path) -> Picture:
         try:
             with Image.open(path) as image:
                 return cls(
@@ -40,7 +40,7 @@ class Picture:
             raise ArtifactError(f"{path} is not a readable picture ({error})") from error
 
     @classmethod
-    def draw(cls, table: pd.DataFrame, recipe: dict[str, Any]) -> "Picture":
+    def draw(cls, table: pd.DataFrame, recipe: dict[str, Any]) -> Picture:
         with tempfile.TemporaryDirectory() as folder:
             png, pdf = Path(folder) / "figure.png", Path(folder) / "figure.pdf"
             try:

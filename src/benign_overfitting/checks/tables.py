@@ -131,7 +131,7 @@ def _parted_at_a_confirmation(one: pd.DataFrame, other: pd.DataFrame) -> bool:
     return len(short) < len(long) and statuses == ["crossed", "unconfirmed"]
 
 
-def _change(now: "pd.Series[float]", was: "pd.Series[float]", along: str) -> str | None:
+def _change(now: pd.Series[float], was: pd.Series[float], along: str) -> str | None:
     if not all(pd.api.types.is_numeric_dtype(column) for column in (now, was)):
         for at, new, old in zip(was.index, now, was, strict=True):
             if str(new) != str(old):

@@ -21,7 +21,7 @@ _EXACT = 1e-4
 _Theory = partial(Claim, group="Theory")
 
 
-def _named(table: pd.DataFrame, panel: str, start: str) -> "pd.Series[float]":
+def _named(table: pd.DataFrame, panel: str, start: str) -> pd.Series[float]:
     return next(line for name, line in lines(table, panel).items() if name.startswith(start))
 
 

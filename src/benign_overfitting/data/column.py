@@ -43,12 +43,12 @@ class Column:
     """
 
     name: str
-    typed: "pd.Series[float]"
+    typed: pd.Series[float]
     text: numbers.Text
     declared: bool
 
     @classmethod
-    def of(cls, name: str, cells: "pd.Series[Any]") -> "Column":
+    def of(cls, name: str, cells: pd.Series[Any]) -> Column:
         declared = isinstance(cells.dtype, pd.CategoricalDtype)
         if pd.api.types.is_any_real_numeric_dtype(cells) or pd.api.types.is_bool_dtype(cells):
             return cls(name, cells.astype(float), pd.Series(index=[], dtype=str), declared)
@@ -63,12 +63,12 @@ class Column:
         return cls(name, typed, text[text != ""], declared)
 
     @cached_property
-    def filled(self) -> "pd.Series[bool]":
+    def filled(self) -> pd.Series[bool]:
         """For each row, whether it has a value."""
         return self.typed.notna() | self.typed.index.isin(self.text.index)
 
     @cached_property
-    def _fits(self) -> dict[numbers.Mark, "pd.Series[bool]"]:
+    def _fits(self) -> dict[numbers.Mark, pd.Series[bool]]:
         return numbers.readable(self.text)
 
     @cached_property
@@ -82,7 +82,7 @@ class Column:
         words = self.text[~(self._fits["."] | self._fits[","])]
         return words.empty or bool(2 * (~words.str.fullmatch(_DRESSED)).sum() <= self.filled.sum())
 
-    def numbers(self, mark: numbers.Mark | None, doubtful: str) -> "pd.Series[float]":
+    def numbers(self, mark: numbers.Mark | None, doubtful: str) -> pd.Series[float]:
         """Its values, with NaN where one is missing. See :func:`numbers.parse`."""
         values = self.typed.fillna(numbers.parse(self.text, self.name, mark, doubtful))
         if (huge := values[values.abs() > 1e150]).size:
@@ -91,7 +91,7 @@ class Column:
         return values
 
     @cached_property
-    def levels(self) -> "pd.Series[Any]":
+    def levels(self) -> pd.Series[Any]:
         """Each row's level as a pandas category, with NaN where it is missing."""
         typed = self.typed.dropna().map("{:.15g}".format).astype(str)
         spellings = {text: _level(text) for text in self.text.unique()}

@@ -127,7 +127,7 @@ def below_header(
     return Table(body.iloc[:, : len(names)].set_axis(names, axis=1), header, separator)
 
 
-def row_lengths(grid: pd.DataFrame) -> "pd.Series[int]":
+def row_lengths(grid: pd.DataFrame) -> pd.Series[int]:
     """For each row that is not blank, the position of its last cell that is not."""
     lengths = np.zeros(len(grid), int)
     for position, (_, column) in enumerate(grid.items(), 1):
@@ -135,7 +135,7 @@ def row_lengths(grid: pd.DataFrame) -> "pd.Series[int]":
     return pd.Series(lengths, grid.index, dtype=int)[lengths > 0]
 
 
-def _require_even(lengths: "pd.Series[int]", width: int, separator: str | None) -> None:
+def _require_even(lengths: pd.Series[int], width: int, separator: str | None) -> None:
     if separator == SPACES:
         # An empty cell leaves no trace here, and would shift the cells after it.
         uneven = lengths[lengths != width]
@@ -150,13 +150,13 @@ def _require_even(lengths: "pd.Series[int]", width: int, separator: str | None) 
         )
 
 
-def _not_blank(column: "pd.Series[Any]") -> "pd.Series[bool]":
+def _not_blank(column: pd.Series[Any]) -> pd.Series[bool]:
     if column.dtype == object:
         return column.map(lambda cell: not isinstance(cell, str) or bool(cell.strip()))
     return column.str.strip() != ""
 
 
-def _row_names(body: pd.DataFrame, lengths: "pd.Series[int]", separator: str | None) -> bool:
+def _row_names(body: pd.DataFrame, lengths: pd.Series[int], separator: str | None) -> bool:
     """Whether the first column names the rows, and so has no place in the header."""
     labels = body.iloc[:, 0].str.strip()
     if not labels.is_unique or lengths.median() < lengths.max():

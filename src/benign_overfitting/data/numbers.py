@@ -1,7 +1,7 @@
 """Cells of text as numbers, with a decimal point or a decimal comma."""
 
 import re
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ import pandas as pd
 from benign_overfitting.errors import InputError
 
 Mark = Literal[".", ","]
-Text: TypeAlias = "pd.Series[str]"
+type Text = pd.Series[str]
 
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "nat", "?", "-", "–", "—", ".")
 _TRUTH = {"true": "1", "false": "0"}
@@ -34,25 +34,25 @@ def is_missing(cell: str) -> bool:
     return cell.strip().lower() in _MISSING
 
 
-def tidy(column: "pd.Series[Any]") -> Text:
+def tidy(column: pd.Series[Any]) -> Text:
     """A column as trimmed, lower-case text, in which a missing value is empty."""
     text = column.astype(str).fillna("").str.replace("[\u00a0\u202f\u2009]", " ", regex=True)
     text = text.str.strip().str.lower().str.replace("−", "-").replace(_TRUTH)
     return text.mask(text.isin(_MISSING), "")
 
 
-def readable(text: Text) -> dict[Mark, "pd.Series[bool]"]:
+def readable(text: Text) -> dict[Mark, pd.Series[bool]]:
     """For each decimal mark, the cells that are numbers under it."""
     return {mark: text.str.fullmatch(_pattern(mark)) for mark in _OTHER}
 
 
-def evidence(fits: dict[Mark, "pd.Series[bool]"]) -> Mark | None:
+def evidence(fits: dict[Mark, pd.Series[bool]]) -> Mark | None:
     """The mark that most cells demand, if any cell demands one."""
     votes = {mark: int((fits[mark] & ~fits[other]).sum()) for mark, other in _OTHER.items()}
     return max(votes, key=votes.__getitem__) if any(votes.values()) else None
 
 
-def parse(text: Text, name: str, mark: Mark | None, doubtful: str) -> "pd.Series[float]":
+def parse(text: Text, name: str, mark: Mark | None, doubtful: str) -> pd.Series[float]:
     """A column of numbers; missing values become NaN.
 
     With no ``mark``, a ``doubtful`` one before three digits is refused, and a point is decimal.

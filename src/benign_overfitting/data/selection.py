@@ -124,11 +124,11 @@ def _columns(table: Table) -> dict[int, Column]:
     return {at: replace(column, typed=column.typed[used]) for at, column in columns.items()}
 
 
-def _is_category(column: "pd.Series[Any]") -> bool:
+def _is_category(column: pd.Series[Any]) -> bool:
     return isinstance(column.dtype, pd.CategoricalDtype)
 
 
-def _counts_rows(column: "pd.Series[Any]") -> bool:
+def _counts_rows(column: pd.Series[Any]) -> bool:
     if _is_category(column) or len(column) < 3:
         return False
     return column.iloc[0] in (0, 1) and bool((np.diff(column) == 1).all())
@@ -186,7 +186,7 @@ def _encode(values: pd.DataFrame, notes: list[str]) -> Selection:
     return Selection(matrix, features, list(levels), target, notes, digest)
 
 
-def _one_hot(levels: "pd.Series[Any]") -> Array:
+def _one_hot(levels: pd.Series[Any]) -> Array:
     codes = levels.cat.codes.to_numpy()
     return np.asarray(codes[:, None] == np.unique(codes))
 

@@ -48,11 +48,11 @@ class Split:
         """The input dimension d."""
         return int(self.x_train.shape[1])
 
-    def with_bias(self) -> "Split":
+    def with_bias(self) -> Split:
         """Add a column of ones to the inputs, which gives each neuron a bias."""
         return replace(self, x_train=with_ones(self.x_train), x_test=with_ones(self.x_test))
 
-    def with_noise(self, sigma: float, seed: int) -> "Split":
+    def with_noise(self, sigma: float, seed: int) -> Split:
         """Add N(0, σ²) to the training targets. Row i gets the same draw at every n."""
         noise = sigma * stream(seed, "noise").standard_normal(self.n)
         return replace(self, y_train=self.y_train + noise)

@@ -28,7 +28,7 @@ class Table:
     unfit: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, first_row: int) -> "Table":
+    def of(cls, frame: pd.DataFrame, first_row: int) -> Table:
         """A DataFrame's table. An index counts as columns, unless it only numbers the rows."""
         numbered = frame.index.names == [None] and pd.api.types.is_integer_dtype(frame.index)
         if not numbered:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
-import torch
+lazy import torch
 
 from benign_overfitting.arrays import Array
 from benign_overfitting.data.split import Split

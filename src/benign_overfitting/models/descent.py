@@ -89,7 +89,7 @@ def train(
 
 
 def _risks(
-    state: State, leaper: Leaper | None, schedule: Schedule, progress: "tqdm[Any]"
+    state: State, leaper: Leaper | None, schedule: Schedule, progress: tqdm[Any]
 ) -> Iterator[tuple[float, float]]:
     """The training loop. Leaps land on the grid, and pass over the caller's other checkpoints."""
     for iteration in schedule.measured:

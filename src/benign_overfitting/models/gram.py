@@ -9,6 +9,8 @@ from benign_overfitting.arrays import Array
 from benign_overfitting.errors import InputError
 from benign_overfitting.models.ntk import ntk
 from benign_overfitting.models.threads import Threads, in_parallel, one_blas_thread
+lazy from benign_overfitting.models.simd.kernel_products import TangentProduct
+lazy from benign_overfitting.models.torch_products import TorchProduct
 
 Kernel = Callable[[Array, Array], Array]
 # Takes vectors as rows, and gives each one's product with the Gram matrix K.
@@ -68,12 +70,8 @@ def products(kernel: Kernel, x: Array, torch_device: str | None) -> Iterator[Pro
     """Ways to multiply by the Gram matrix. Each is slower and more exact than the one before."""
     n = len(x)
     if torch_device:
-        from benign_overfitting.models.torch_products import TorchProduct
-
         yield TorchProduct(x, torch_device)
     elif kernel is ntk and n >= _COMPILED_FROM:
-        from benign_overfitting.models.simd.kernel_products import TangentProduct
-
         if 2 * n * n <= MAX_STORED_BYTES:
             yield TangentProduct(x, np.float64, stored=True)
         else:

@@ -96,7 +96,7 @@ class KernelSolver:
     def ridge(self, gammas: Array) -> list[Run]:
         """See :func:`kernel_ridge`."""
         path = RidgePath(gammas, self.top_eigenvalue)
-        runs = list(map(path.run, *self.risks(ridge_filter(path.gammas))))
+        runs = list(map(path.run, *self.risks(ridge_filter(path.gammas)), strict=True))
         return self._with_models(runs, [gammas[-1]] * len(runs), ridge_filter)
 
     def _with_models(

@@ -3,11 +3,11 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy import torch
 
 from benign_overfitting.arrays import Array, finite_array, whole_number
 from benign_overfitting.errors import InputError
@@ -15,9 +15,6 @@ from benign_overfitting.files import atomic
 from benign_overfitting.models.limits import require_width
 from benign_overfitting.models.passes import open_passes
 from benign_overfitting.randomness import stream
-
-if TYPE_CHECKING:
-    import torch
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +33,7 @@ class Network:
             )
 
     @classmethod
-    def antisymmetric(cls, width: int, dim: int, seed: int = 0) -> "Network":
+    def antisymmetric(cls, width: int, dim: int, seed: int = 0) -> Network:
         """Gaussian neurons in twins of opposite sign, so that f starts at zero (Appendix D.2.2)."""
         dim = whole_number("dim", dim, 1)
         pairs = require_width(width, dim) // 2
@@ -66,7 +63,7 @@ class Network:
             np.savez(file, hidden=self.hidden, output=self.output)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Network":
+    def load(cls, path: str | os.PathLike[str]) -> Network:
         """The network that :meth:`save` wrote."""
         try:
             with np.load(path) as arrays:
@@ -74,9 +71,8 @@ class Network:
         except (ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
             raise InputError(f"{path} is not a saved network ({error})") from error
 
-    def to_torch(self, dtype: "torch.dtype | None" = None) -> "torch.nn.Module":
+    def to_torch(self, dtype: torch.dtype | None = None) -> torch.nn.Module:
         """The same function as a module from (n, d) to (n,), in which only W asks for gradients."""
-        import torch
 
         def linear(weight: Array, trains: bool) -> torch.nn.Linear:
             layer = torch.nn.Linear(weight.shape[1], len(weight), bias=False, device="meta")

@@ -5,6 +5,8 @@ from typing import Any, Literal, Protocol
 
 from benign_overfitting.arrays import Array
 from benign_overfitting.errors import InputError
+lazy from benign_overfitting.models.simd.network_passes import NumbaPasses
+lazy from benign_overfitting.models.torch_passes import TorchPasses, require_device
 
 Backend = Literal["numba", "torch"]
 
@@ -47,7 +49,6 @@ def choose_backend(device: str, backend: Backend | None = None) -> Backend:
         raise InputError(f"the numba backend runs on the CPU only, not on {device!r}")
     if find_spec("torch") is None:
         raise InputError(f"device {device!r} with the torch backend needs PyTorch: install torch")
-    from benign_overfitting.models.torch_passes import require_device
 
     require_device(device)
     return "torch"
@@ -63,9 +64,6 @@ def open_passes(
             f"and the data has {x.shape[1]} columns"
         )
     if backend == "torch":
-        from benign_overfitting.models.torch_passes import TorchPasses
-
         return TorchPasses(hidden, output, device)
-    from benign_overfitting.models.simd.network_passes import NumbaPasses
 
     return NumbaPasses(hidden, output, x, visits)

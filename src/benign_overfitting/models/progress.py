@@ -6,7 +6,7 @@ from typing import Any
 from tqdm import tqdm
 
 
-def progress_bar(**options: Any) -> "tqdm[Any]":
+def progress_bar(**options: Any) -> tqdm[Any]:
     """Shown on a terminal after two seconds."""
     # tqdm's own first lock is one of multiprocessing, and making it fixes the start method.
     if not hasattr(tqdm, "_lock"):

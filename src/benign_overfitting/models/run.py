@@ -5,18 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from html import escape
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+lazy from matplotlib.axes import Axes
 
 from benign_overfitting.analysis.crossings import Crossing, Trough, find_crossing, find_trough
 from benign_overfitting.arrays import Array, finite_array, positive_number, whole_number
 from benign_overfitting.errors import InputError
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # Ten round numbers to a decade, evenly spaced on a log axis (the R10 series).
 _DECADE = (100, 125, 160, 200, 250, 315, 400, 500, 630, 800)
@@ -55,7 +52,7 @@ class Run:
         assert self.model is not None
         return self.model(x)
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Draw both risks and the crossing, on ``ax`` or on a new pyplot figure."""
         # Looked up by name, because results must not depend on the code that draws them.
         risks = import_module("benign_overfitting.plots.risks")
@@ -69,7 +66,7 @@ class Run:
         return f"<pre>{escape(repr(self))}</pre>{self.curves.to_html(index=False, max_rows=10)}"
 
     @staticmethod
-    def of(columns: dict[str, Array], kept: Array | slice, grid: Array | slice) -> "Run":
+    def of(columns: dict[str, Array], kept: Array | slice, grid: Array | slice) -> Run:
         """The run with these risks, whose rows ``kept`` are the caller's and ``grid`` are fixed."""
         curves = pd.DataFrame({name: column[kept] for name, column in columns.items()})
         crossing = find_crossing({name: column[grid] for name, column in columns.items()})
@@ -119,7 +116,7 @@ class Schedule:
     @classmethod
     def of(
         cls, iterations: int, max_iterations: int | None, checkpoints: Iterable[int] | None
-    ) -> "Schedule":
+    ) -> Schedule:
         """Check the arguments of ``train``. The last iteration is always a checkpoint."""
         shortest = whole_number("iterations", iterations, 0)
         longest = shortest

@@ -6,20 +6,16 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
-
-A = TypeVar("A")
-B = TypeVar("B")
+lazy import numba
 
 
 def thread_count() -> int:
     """As many as Numba allows, which is read without loading it or starting its own threads."""
     if "numba" not in sys.modules:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return int(os.environ.get("NUMBA_NUM_THREADS", cores or 1))
-    import numba
+        return int(os.environ.get("NUMBA_NUM_THREADS", os.process_cpu_count() or 1))
 
     try:
         numba.threading_layer()
@@ -42,11 +38,11 @@ class Threads:
         for other in others:
             other.result()
 
-    def map(self, work: Callable[[A], B], items: Sequence[A]) -> list[B]:
+    def map[A, B](self, work: Callable[[A], B], items: Sequence[A]) -> list[B]:
         return list(self._pool.map(work, items))
 
 
-def in_parallel(work: Callable[[A], object], items: Sequence[A]) -> None:
+def in_parallel[A](work: Callable[[A], object], items: Sequence[A]) -> None:
     """Call ``work`` on each item. A single item starts no thread."""
     if len(items) == 1:
         work(items[0])

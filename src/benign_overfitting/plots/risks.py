@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+lazy from matplotlib import pyplot
 
 from benign_overfitting.analysis.crossings import Crossing, complexity, find_crossing
 from benign_overfitting.analysis.draws import RISKS, median_curves
@@ -62,7 +63,6 @@ def draw_pair(axes: Axes, run: pd.DataFrame, colour: object, label: str | None) 
 
 
 def _axes(axes: Axes | None) -> Axes:
-    from matplotlib import pyplot
 
     return axes or pyplot.subplots()[1]
 

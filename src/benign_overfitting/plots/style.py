@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import cycle
 from string import ascii_lowercase
-from typing import Any, TypeVar
+from typing import Any
 
 import matplotlib as mpl
 import matplotlib.style
@@ -16,8 +16,6 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
-
-K = TypeVar("K")
 
 INK = "0.2"
 TRAINING: dict[str, Any] = {"linestyle": "--"}
@@ -80,7 +78,7 @@ def theme() -> Iterator[None]:
         yield
 
 
-def colours(keys: Iterable[K]) -> dict[K, Any]:
+def colours[K](keys: Iterable[K]) -> dict[K, Any]:
     """A colour-blind-safe colour for each distinct key, in order of appearance."""
     distinct = list(dict.fromkeys(keys))
     palette: Any = [f"#{hue}" for hue in _HUES]

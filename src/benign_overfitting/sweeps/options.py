@@ -22,7 +22,7 @@ def _whole(value: Any) -> Any:
     """``"1e5"`` stands for 100000, and an infinite number for ``"inf"``."""
     try:
         return "inf" if float(value) == float("inf") else float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return value
 
 
@@ -128,6 +128,6 @@ class Options(Strict):
         return {"title": ", ".join(parts), "synthetic": self.data == "sphere"} | style
 
     @property
-    def without_style(self) -> "Options":
+    def without_style(self) -> Options:
         """The options that decide the numbers."""
         return self.model_copy(update={"style": None, "figure_width": None, "title": True})

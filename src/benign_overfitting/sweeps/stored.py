@@ -50,7 +50,7 @@ class Stored:
     data_hash: str
 
     @classmethod
-    def read(cls, path: Path) -> "Stored":
+    def read(cls, path: Path) -> Stored:
         """Read any version, and find the data from wherever this is run."""
         try:
             stored = json.loads(path.read_bytes())

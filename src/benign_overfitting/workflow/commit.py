@@ -13,7 +13,7 @@ def commit() -> str:
         describe = "describe", "--always", "--abbrev=40", "--exclude=*", "--dirty= with changes"
         try:
             return subprocess.check_output(["git", "-C", BUNDLED, *describe], text=True).strip()
-        except (OSError, subprocess.CalledProcessError):
+        except OSError, subprocess.CalledProcessError:
             return "unknown, as git could not be run"
     package = metadata.distribution("benign-overfitting")
     origin = json.loads(package.read_text("direct_url.json") or "{}")

@@ -25,7 +25,7 @@ def is_current(copies: Mapping[str, str]) -> bool:
     """Whether each published file is an intact copy of the result that it maps to."""
     try:
         return all(result in history(Path(copy))[-1]["inputs"] for copy, result in copies.items())
-    except (ArtifactError, OSError):
+    except ArtifactError, OSError:
         return False
 
 

@@ -22,7 +22,7 @@ class Resources:
     runtime: int = 30
     gpu: int = 0
 
-    def on_device(self, training: Training | Options) -> "Resources":
+    def on_device(self, training: Training | Options) -> Resources:
         """Add what PyTorch and a GPU take, if ``training`` asks for them."""
         if not Training.of(training).uses_torch:
             return self

@@ -5,7 +5,7 @@ import pandas as pd
 from benign_overfitting.claims.criteria import Claim, within
 
 
-def _last(table: pd.DataFrame, labels: str, column: str) -> "pd.Series[float]":
+def _last(table: pd.DataFrame, labels: str, column: str) -> pd.Series[float]:
     return table[table["labels"] == labels].groupby("draw")[column].last()
 
 

@@ -46,7 +46,7 @@ def draw(table: pd.DataFrame, title: str, readings_of: str = "Abalone") -> Figur
 _LANDMARKS = {"iteration": "the crossing", "trough_iteration": "the least test risk"}
 
 
-def _percentiles(runs: pd.DataFrame, by: str, column: str) -> "list[pd.Series[float]]":
+def _percentiles(runs: pd.DataFrame, by: str, column: str) -> list[pd.Series[float]]:
     return [runs.groupby(by, sort=False)[column].quantile(q) for q in (0.1, 0.5, 0.9)]
 
 

@@ -9,7 +9,7 @@ from benign_overfitting.claims.criteria import Claim, within
 def _shrinking(table: pd.DataFrame, *names: str) -> list[float]:
     """For each draw, the most that is left of a method's gap after the last decade of training."""
 
-    def left(gap: "pd.Series[float]") -> float:
+    def left(gap: pd.Series[float]) -> float:
         return float(gap.iloc[-1] / gap[gap.index <= max(1, gap.index.max() / 10)].iloc[-1])
 
     draws = (lines(rows, "gap") for _, rows in table.groupby("draw"))
