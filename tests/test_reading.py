@@ -47,6 +47,7 @@ ARFF = (
         "Sale price\nHouses, 2026\n\n" + CLEAN,
         "sep=;\nHouses;;\n" + EUROPEAN,
         CLEAN.replace("Sale price", " SALE  Price "),
+        CLEAN.replace("Sale price", "'Sale price'"),
         CLEAN.replace("1200.25", '"1,200.25"').replace("-7", "−7"),
         EUROPEAN.replace("1200,25", "1.200,25"),
         CLEAN.replace("1.5", '"1,5"').replace("2.25", '"2,25"').replace("0.125", '"0,125"'),

@@ -10,8 +10,8 @@ from benign_overfitting.errors import InputError
 
 
 def plain(name: object) -> str:
-    """A column's name without its letter case and spacing."""
-    return re.sub(r"[\s_]+", "", str(name)).casefold()
+    """A column's name without its letter case and spacing, and without single quotes around it."""
+    return re.sub(r"^'(.*)'$", r"\1", re.sub(r"[\s_]+", "", str(name))).casefold()
 
 
 @dataclass(frozen=True, eq=False)

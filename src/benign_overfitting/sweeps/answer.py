@@ -111,7 +111,7 @@ def _crossings(runs: pd.DataFrame, options: Options) -> list[str]:
     }
     counts = runs["status"].value_counts()
     return [
-        f"{counts[status]} of {len(runs)} runs have no crossing: {text}."
+        f"There is no crossing in {counts[status]} of {len(runs)} runs: {text}."
         for status, text in advice.items()
         if status in counts
     ]
