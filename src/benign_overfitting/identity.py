@@ -77,6 +77,7 @@ class Code:
     def require_unchanged(self) -> None:
         """Refuse to go on if the code is no longer what :attr:`key` stands for."""
         saved = [path for path, digest in self._bytes.items() if sha256(path) != digest]
+        _version.cache_clear()
         now = Code.of(saved, self.versions)
         changed = [str(path) for path in saved if now.files[path] != self.files[path]]
         changed += [name for name in self.versions if now.versions[name] != self.versions[name]]
@@ -84,6 +85,7 @@ class Code:
             raise ArtifactError(f"{changed[0]} changed during the build. Run it again")
 
 
+@cache
 def _version(library: str) -> str:
     if library == "python":
         return "{}.{}".format(*sys.version_info)
