@@ -119,7 +119,6 @@ class FiniteWidth(Strict):
         return f"width {self.width:,}, seed {self.seed}"
 
     def fit(self, data: Split) -> Run:
-
         network = Network.antisymmetric(self.width, data.dim, self.seed)
         options = self.training.model_dump()
         return train(network, data, self.iterations, max_iterations=self.max_iterations, **options)
@@ -137,7 +136,6 @@ class InfiniteWidth(Strict):
         return "infinite width"
 
     def fit(self, data: Split) -> Run:
-
         options = self.training.model_dump(exclude={"method"})
         return train_ntk(data, self.iterations, max_iterations=self.max_iterations, **options)
 
@@ -155,7 +153,6 @@ class Ridge(Strict):
         return "ridge regression"
 
     def fit(self, data: Split) -> Run:
-
         gammas = gamma_path(self.smallest_gamma, self.largest_gamma)
         return kernel_ridge(data, gammas, self.kernel, **self.training.hardware)
 

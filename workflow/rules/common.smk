@@ -249,19 +249,18 @@ def category(wildcards):
 
 
 onstart:
-    try:
-        # A cluster's login node need not have the GPU that its jobs will get.
-        if workflow.local_exec:
-            choose_backend(SETTINGS.device, SETTINGS.backend)
-    except BenignError as error:
-        raise WorkflowError(str(error)) from None
-    # The old figures go first, so that a build that fails leaves none of them behind.
-    for path in OUTDATED:
-        Path(path).unlink(missing_ok=True)
     if workflow.local_exec:
+        try:
+            # A cluster's login node need not have the GPU that its jobs will get.
+            choose_backend(SETTINGS.device, SETTINGS.backend)
+        except BenignError as error:
+            raise WorkflowError(str(error)) from None
         # The limit on jobs a second is for clusters. Its timers delay the exit by a second, and
         # multiply until they take a tenth of a core. Snakemake has no option to turn it off.
         workflow.scheduler.job_rate_limiter = None
+    # The old figures go first, so that a build that fails leaves none of them behind.
+    for path in OUTDATED:
+        Path(path).unlink(missing_ok=True)
     CONSOLE.brief = not workflow.output_settings.verbose
 
 

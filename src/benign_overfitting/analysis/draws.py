@@ -41,7 +41,6 @@ def run_summaries(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _summary(run: pd.DataFrame, shared_end: int) -> dict[str, object]:
-
     crossing, trough = find_crossing(run), find_trough(run)
     # By the paper's definition the ★ of a run that is above from the start is at the start. One
     # that never crosses has its ★ after the end, and the end stands for it.

@@ -49,7 +49,6 @@ def choose_backend(device: str, backend: Backend | None = None) -> Backend:
         raise InputError(f"the numba backend runs on the CPU only, not on {device!r}")
     if find_spec("torch") is None:
         raise InputError(f"device {device!r} with the torch backend needs PyTorch: install torch")
-
     require_device(device)
     return "torch"
 
@@ -65,5 +64,4 @@ def open_passes(
         )
     if backend == "torch":
         return TorchPasses(hidden, output, device)
-
     return NumbaPasses(hidden, output, x, visits)

@@ -63,7 +63,6 @@ def draw_pair(axes: Axes, run: pd.DataFrame, colour: object, label: str | None) 
 
 
 def _axes(axes: Axes | None) -> Axes:
-
     return axes or pyplot.subplots()[1]
 
 
