@@ -102,12 +102,7 @@ def meaning(text: bytes, name: str) -> str:
         tokens = tokenize.tokenize(iter(text.splitlines(keepends=True)).__next__)
         words = (token.string.strip() for token in tokens)
         return key([word for word in words if word and not word.startswith(("#", '"""'))])
-    tree = ast.parse(text, name)
-    for node in ast.walk(tree):
-        documented = ast.Module | ast.ClassDef | ast.FunctionDef
-        if isinstance(node, documented) and ast.get_docstring(node, clean=False) is not None:
-            del node.body[0]
-    return key(ast.dump(tree))
+    return key(ast.dump(ast.parse(text, name, optimize=2)))
 
 
 def drop_old_bytecode() -> None:

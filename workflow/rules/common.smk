@@ -4,6 +4,11 @@
 # its libraries. Whatever changes, the result that is wanted has a new name, and Snakemake builds it
 # because it is missing. Each function here that calls `plan` names the results of one rule.
 
+import gc
+
+# Most of a short build is imports, and collecting garbage among them would add a third.
+gc.set_threshold(500_000)
+
 from benign_overfitting.identity import drop_old_bytecode
 
 drop_old_bytecode()
@@ -87,6 +92,8 @@ def planned(field):
     """The function that gives a rule one field of the result that its wildcard names."""
 
     def find(wildcards):
+        if wildcards.name not in PLANNED:  # it was asked for by its path, as a cluster's jobs do
+            plan_everything()
         if wildcards.name not in PLANNED:
             raise WorkflowError(f"today's config, data and code have no result {wildcards.name}")
         NEEDED.add(wildcards.name)
@@ -163,7 +170,9 @@ def sweep_table(figure_name, options):
     return f"results/sweeps/{name}.csv"
 
 
-def figure_table(figure_name, figure):
+@cache
+def figure_table(figure_name):
+    figure = FIGURES[figure_name]
     if figure.sweep:
         return sweep_table(figure_name, figure.sweep)
     # The rows of a batch come with their labels.
@@ -179,8 +188,10 @@ def figure_table(figure_name, figure):
     return f"results/tables/{name}.csv"
 
 
-def figure_picture(figure_name, figure):
+@cache
+def figure_picture(figure_name):
     """The path of both pictures, without its suffix."""
+    figure = FIGURES[figure_name]
     packages, libraries = (*COMPUTING, "plots"), DRAWING_LIBRARIES
     if study := figure.study:
         packages += ("studies/__init__.py", f"studies/{study.folder()}", *study.packages)
@@ -188,20 +199,21 @@ def figure_picture(figure_name, figure):
     name = plan(
         figure_name,
         code("figures.smk", "draw.py", *packages, libraries=libraries, without=("claims.py",)),
-        inputs=[TABLE_OF[figure_name]],
+        inputs=[figure_table(figure_name)],
         plot=figure.plot,
         options=figure.options,
     )
     return f"results/pictures/{name}"
 
 
+@cache
 def ledger():
     """The path of the claims' table and page, without its suffix."""
     figures = {name: figure for name, figure in FIGURES.items() if not figure.sweep}
     name = plan(
         "claims",
         code("claims.smk", "judge.py", *COMPUTING, "claims", "studies", without=("draw.py",)),
-        inputs=[TABLE_OF[name] for name in figures],
+        inputs=list(map(figure_table, figures)),
         figures=list(figures),
         experiments=(
             FIGURES["figure_draws"].options["experiments"] if "figure_draws" in FIGURES else {}
@@ -211,9 +223,8 @@ def ledger():
     return f"results/claims/{name}"
 
 
-TABLE_OF = {name: figure_table(name, figure) for name, figure in FIGURES.items()}
-PICTURE_OF = {name: figure_picture(name, figure) for name, figure in FIGURES.items()}
-LEDGER = ledger()
+def plan_everything():
+    return [ledger(), *map(figure_picture, FIGURES)]
 
 
 def published(*figures):
@@ -232,12 +243,13 @@ def to_publish(name, results):
 
 
 def figure_files(wildcards):
-    picture, table = PICTURE_OF[wildcards.figure], TABLE_OF[wildcards.figure]
+    picture, table = figure_picture(wildcards.figure), figure_table(wildcards.figure)
     return to_publish(wildcards.figure, [f"{picture}.png", f"{picture}.pdf", table])
 
 
 def ledger_files(wildcards):
-    return to_publish("claims", [f"{LEDGER}.csv", f"{LEDGER}.md"])
+    path = ledger()
+    return to_publish("claims", [f"{path}.csv", f"{path}.md"])
 
 
 def caption(wildcards):
@@ -270,3 +282,4 @@ onsuccess:
             job.require_unchanged(PLANNED[name].code, PLANNED[name].originals)
     except (BenignError, OSError) as error:
         raise WorkflowError(str(error)) from None
+    gc.freeze()  # or Python would search all its objects for garbage as it exits

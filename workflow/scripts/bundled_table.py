@@ -1,5 +1,5 @@
-from benign_overfitting.data.uci import TABLES
 from benign_overfitting.workflow.job import job
+lazy from benign_overfitting.data.uci import TABLES
 
 with job(snakemake) as (path,):
     table = TABLES[snakemake.params.table]

@@ -1,6 +1,6 @@
-from benign_overfitting.data.download import download
-from benign_overfitting.data.uci import TABLES
 from benign_overfitting.workflow.job import job
+lazy from benign_overfitting.data.download import download
+lazy from benign_overfitting.data.uci import TABLES
 
 with job(snakemake) as (path,):
     table = TABLES[snakemake.params.table]

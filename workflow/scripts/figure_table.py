@@ -1,9 +1,9 @@
-import pandas as pd
+lazy import pandas as pd
 
-from benign_overfitting.analysis.draws import median_curves, run_summaries
-from benign_overfitting.analysis.summaries import landmarks, stack
-from benign_overfitting.files import write_csv
 from benign_overfitting.workflow.job import job
+lazy from benign_overfitting.analysis.draws import median_curves, run_summaries
+lazy from benign_overfitting.analysis.summaries import landmarks, stack
+lazy from benign_overfitting.files import write_csv
 
 with job(snakemake) as (path,):
     table = stack(zip(snakemake.params.labels, map(pd.read_csv, snakemake.input), strict=True))

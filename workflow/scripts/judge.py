@@ -1,8 +1,8 @@
-import pandas as pd
+lazy import pandas as pd
 
-from benign_overfitting.claims.ledger import all_claims, judge, markdown
-from benign_overfitting.files import write_csv, write_text
 from benign_overfitting.workflow.job import job
+lazy from benign_overfitting.claims.ledger import all_claims, judge, markdown
+lazy from benign_overfitting.files import write_csv, write_text
 
 with job(snakemake) as (table, page):
     tables = dict(zip(snakemake.params.figures, map(pd.read_csv, snakemake.input), strict=True))

@@ -1,5 +1,5 @@
 from benign_overfitting.workflow.job import logged
-from benign_overfitting.workflow.publishing import publish
+lazy from benign_overfitting.workflow.publishing import publish
 
 with logged(snakemake):
     publish(snakemake.rule, snakemake.input.results, snakemake.output)

@@ -1,8 +1,8 @@
 from importlib import import_module
 
-from benign_overfitting.data.uci import read_stored
-from benign_overfitting.files import write_csv
 from benign_overfitting.workflow.job import job
+lazy from benign_overfitting.data.uci import read_stored
+lazy from benign_overfitting.files import write_csv
 
 with job(snakemake) as (path,):
     part = snakemake.params.part

@@ -1,11 +1,11 @@
 from pathlib import Path
 
-import pandas as pd
+lazy import pandas as pd
 
-from benign_overfitting.files import write_csv
-from benign_overfitting.sweeps.choices import prepare
-from benign_overfitting.sweeps.runs import run_all
 from benign_overfitting.workflow.job import job
+lazy from benign_overfitting.files import write_csv
+lazy from benign_overfitting.sweeps.choices import prepare
+lazy from benign_overfitting.sweeps.runs import run_all
 
 with job(snakemake) as (path,):
     options, frame = snakemake.params.options, None

@@ -1,7 +1,7 @@
-from benign_overfitting.analysis.summaries import stack
-from benign_overfitting.data.uci import read_stored
-from benign_overfitting.files import write_csv
 from benign_overfitting.workflow.job import job
+lazy from benign_overfitting.analysis.summaries import stack
+lazy from benign_overfitting.data.uci import read_stored
+lazy from benign_overfitting.files import write_csv
 
 with job(snakemake) as (path,):
     values = list(map(read_stored, snakemake.input))
