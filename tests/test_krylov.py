@@ -162,7 +162,7 @@ def test_a_run_ends_at_its_confirmed_crossing_as_the_dense_one_does(monkeypatch)
 @pytest.mark.parametrize(("gamma", "cause"), [(1e-18, "rounding errors"), (1e-7, "too few")])
 def test_a_path_out_of_reach_gives_no_number(gamma, cause, monkeypatch, products):
     monkeypatch.setattr(infinite, "MAX_DENSE_SAMPLES", 10)
-    monkeypatch.setattr(infinite, "_MAX_PRODUCTS", 20 if cause == "too few" else 300)
+    monkeypatch.setattr(infinite, "_MAX_BASIS_SIZE", 20 if cause == "too few" else 300)
     with pytest.raises(bo.InputError, match=cause):
         bo.kernel_ridge(awkward("d = 2" if cause == "too few" else "d = 1"), [gamma])
 

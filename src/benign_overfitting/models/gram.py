@@ -8,8 +8,8 @@ import numpy as np
 from benign_overfitting.arrays import Array
 from benign_overfitting.errors import InputError
 from benign_overfitting.models.ntk import ntk
-from benign_overfitting.models.threads import Threads, in_parallel, one_blas_thread
-lazy from benign_overfitting.models.simd.kernel_products import TangentProduct
+from benign_overfitting.models.threads import Threads, one_blas_thread, slices
+lazy from benign_overfitting.models.simd.kernel_products import TangentProduct, tangent_cross_product
 lazy from benign_overfitting.models.torch_products import TorchProduct
 
 Kernel = Callable[[Array, Array], Array]
@@ -20,6 +20,8 @@ _TILE_ENTRIES, _MIN_TILE_ROWS = 1 << 17, 64
 MAX_STORED_BYTES = 1e9
 # Below this n, loading the compiled loops takes longer than they save.
 _COMPILED_FROM = 1800
+# With more columns, BLAS gains more in multiplying than NumPy loses in computing the kernel.
+_MAX_COMPILED_COLUMNS = 200
 
 
 def evaluate(kernel: Kernel, x: Array, z: Array) -> Array:
@@ -34,10 +36,6 @@ def evaluate(kernel: Kernel, x: Array, z: Array) -> Array:
     return matrix
 
 
-def _slices(length: int, size: int) -> list[slice]:
-    return [slice(start, start + size) for start in range(0, length, size)]
-
-
 def matrix(kernel: Kernel, x: Array) -> Array:
     """The whole Gram matrix."""
     gram = np.empty((len(x), len(x)))
@@ -47,22 +45,25 @@ def matrix(kernel: Kernel, x: Array) -> Array:
         gram[: rows.stop, rows] = tile.T
 
     with one_blas_thread():
-        in_parallel(fill, _slices(len(x), max(_MIN_TILE_ROWS, _TILE_ENTRIES // len(x))))
+        Threads().map(fill, slices(len(x), max(_MIN_TILE_ROWS, _TILE_ENTRIES // len(x))))
     return gram
 
 
 def cross_product(kernel: Kernel, x: Array, z: Array, columns: Array) -> Array:
     """K(x, z) times ``columns``, in tiles that stay in the cache."""
+    few_columns = columns.shape[1] <= min(_MAX_COMPILED_COLUMNS, len(x) // 10)
+    if kernel is ntk and len(z) >= _COMPILED_FROM and few_columns:
+        return tangent_cross_product(x, z, columns)
     product = np.empty((len(x), columns.shape[1]))
     height = max(_TILE_ENTRIES // len(z), 4 * _MIN_TILE_ROWS)
-    first, *others = _slices(len(z), _TILE_ENTRIES // height + 1)
+    first, *others = slices(len(z), _TILE_ENTRIES // height + 1)
 
     def band(rows: slice) -> None:
         np.matmul(evaluate(kernel, x[rows], z[first]), columns[first], out=product[rows])
         for tile in others:
             product[rows] += evaluate(kernel, x[rows], z[tile]) @ columns[tile]
 
-    in_parallel(band, _slices(len(x), height))
+    Threads().map(band, slices(len(x), height))
     return product
 
 
@@ -84,7 +85,5 @@ def products(kernel: Kernel, x: Array, torch_device: str | None) -> Iterator[Pro
 
 
 def _stored_product(gram: Array, threads: Threads, vectors: Array) -> Array:
-    bands = _slices(len(gram), max(_MIN_TILE_ROWS, 8 * _TILE_ENTRIES // len(gram)))
-    if len(bands) == 1:
-        return np.asarray(vectors @ gram)
+    bands = slices(len(gram), max(_MIN_TILE_ROWS, 8 * _TILE_ENTRIES // len(gram)))
     return np.hstack(threads.map(lambda rows: vectors @ gram[rows].T, bands))

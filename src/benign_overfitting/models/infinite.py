@@ -25,7 +25,7 @@ from benign_overfitting.models.threads import one_blas_thread
 
 # Up to this n, times the square root of the number of draws, a dense factorisation is faster.
 _DENSE_UP_TO = 600
-_MAX_PRODUCTS, _MAX_BASIS_BYTES = 3000, 1.2e9
+_MAX_BASIS_SIZE, _MAX_BASIS_BYTES = 3000, 1.2e9
 
 
 class KernelSolver:
@@ -136,9 +136,9 @@ def _methods(
     """The ways to solve a path, each for when the one before it has failed."""
     draws, dense = len(targets), data.n <= MAX_DENSE_SAMPLES
     if not dense or data.n > _DENSE_UP_TO * math.sqrt(draws):
-        max_size = min(_MAX_PRODUCTS, data.n // 2, int(_MAX_BASIS_BYTES / 8 / targets.size))
+        max_size = min(_MAX_BASIS_SIZE, data.n // 2, int(_MAX_BASIS_BYTES / 8 / data.n))
         for product in gram.products(kernel, data.x_train, torch_device):
-            yield Krylov(data, kernel, targets, product, max(1, max_size))
+            yield Krylov(data, kernel, targets, product, max_size)
     if dense:
         yield Spectrum(data, kernel, targets)
 

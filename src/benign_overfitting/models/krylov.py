@@ -1,6 +1,8 @@
 """Both risks along a whole path, from products with the Gram matrix. See docs/kernel-methods.md."""
 
 import math
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -11,10 +13,14 @@ from benign_overfitting.models.filters import Filter, require_semidefinite, trai
 from benign_overfitting.models.lanczos import Lanczos, Ritz
 from benign_overfitting.models.progress import progress_bar
 from benign_overfitting.models.threads import one_blas_thread
+from benign_overfitting.randomness import stream
 
 # The promise: each risk is within RELATIVE · risk + ABSOLUTE of the dense solution's.
 RELATIVE, ABSOLUTE = 1e-3, 1e-6
-_FIRST_SIZE, _GROWTH = 16, 1.08
+_FIRST_STEPS, _GROWTH = 16, 1.08
+# A block of four vectors needs half the products of one, each at little more cost. But its basis
+# is larger, which only pays where products are slow.
+_WIDTH, _BLOCKS_FROM = 4, 4000
 # Training rows at which the products are checked in float64.
 _PROBES = 128
 _ROUNDING = "rounding errors are too large"
@@ -28,146 +34,134 @@ def _rms(values: Array) -> Array:
     return np.asarray(np.sqrt(np.mean(values**2, axis=0)))
 
 
-class _Draw:
-    """One vector of targets: its basis, and the kernel's exact products with that basis."""
+class _Solution:
+    """One draw's path within a basis: α = Vᵀ ``in_basis`` / n, with a column for each point."""
 
-    def __init__(self, data: Split, y: Array, probes: Array, max_size: int) -> None:
-        self.lanczos, self._data, self._probes = Lanczos(y, max_size), data, probes
-        self.at_probes: list[Array] = []  # in blocks of columns, one for each basis vector
-        self.at_tests: list[Array] = []
-        self.limit: Array | None = None  # on the residual, once the test risk is known
-
-    def aim(self, spectral_filter: Filter) -> float:
-        """Solve the path within the present basis, and give the worst residual over its limit."""
-        self._filter, self._ritz = spectral_filter, self.lanczos.ritz()
-        self._eigenvalues = require_semidefinite(self._ritz.eigenvalues)
-        gains = spectral_filter(self._eigenvalues)
-        self._coefficients = gains * self._ritz.targets[:, None]
-        self.train_risk = training_risk(self._eigenvalues, gains, self._ritz.targets, self._data.n)
-        self.residual = self._residual(self._ritz, self._coefficients)
+    def __init__(self, ritz: Ritz, draw: int, spectral_filter: Filter, n: int) -> None:
+        self.ritz, self.draw, self.filter = ritz, draw, spectral_filter
+        eigenvalues, targets = require_semidefinite(ritz.eigenvalues), ritz.starts[draw]
+        gains = spectral_filter(eigenvalues)
+        self.coefficients = gains * targets[:, None]
+        self.train_risk = training_risk(eigenvalues, gains, targets, n)
+        # A bound on the root mean square error of the predictions at the training samples. For
+        # ridge regression it is the residual of the linear system. For descent it is the largest
+        # such residual of any iteration so far.
+        outside = np.linalg.norm(ritz.overflow @ self.coefficients, axis=0)
+        self.residual = np.maximum.accumulate(outside) / math.sqrt(n)
         # The training risk is a Gauss quadrature, whose error is of second order in the residual.
         self.train_limit = 0.1 * np.sqrt(RELATIVE * self.train_risk + ABSOLUTE)
-        # The test points are costly, so the aim is a little below the limit or a guess at it.
-        aim = self.train_limit / 4 if self.limit is None else 0.8 * self.limit
+
+    @cached_property
+    def in_basis(self) -> Array:
+        return np.asarray(self.ritz.vectors @ self.coefficients)
+
+    def excess(self, limit: Array | None) -> float:
+        """The worst residual over its aim: a little below the ``limit``, or a guess at that."""
+        aim = self.train_limit / 4 if limit is None else 0.8 * limit
         return float(np.max(self.residual / aim))
-
-    @property
-    def converged(self) -> bool:
-        return self.limit is not None and bool((self.residual <= self.limit).all())
-
-    def _residual(self, ritz: Ritz, coefficients: Array) -> Array:
-        """A bound on the root mean square error of the predictions at the training samples.
-
-        For ridge regression it is the residual of the linear system. For descent it is the
-        largest such residual of any iteration so far.
-        """
-        return np.maximum.accumulate(np.abs(ritz.overflow @ coefficients)) / math.sqrt(self._data.n)
-
-    def weights(self, spectral_filter: Filter) -> Array:
-        coefficients = spectral_filter(self._eigenvalues) * self._ritz.targets[:, None]
-        return np.asarray(self.lanczos.basis.T @ (self._ritz.vectors @ coefficients))
-
-    def rounding(self) -> Array:
-        """What inexact products add to the residual, measured at the probes."""
-        vectors, coefficients = self._ritz.vectors, self._coefficients
-        within = vectors @ (self._eigenvalues[:, None] * coefficients)
-        outside = np.outer(self.lanczos.next[self._probes], self._ritz.overflow @ coefficients)
-        assumed = self.lanczos.basis[:, self._probes].T @ within + outside
-        return _rms(np.hstack(self.at_probes) @ (vectors @ coefficients) - assumed)
-
-    def test_risk(self) -> Array:
-        """The test risk. It sets :attr:`limit`: what the promise allows, net of rounding."""
-        predictions = np.hstack(self.at_tests) @ (self._ritz.vectors @ self._coefficients)
-        errors = predictions - self._data.y_test[:, None]
-        risk, amplification = _rms(errors) ** 2, self._amplification(predictions)
-        # The residual may push all test errors the same way. Rounding is random, and averages out.
-        effective_rows = (len(errors) * risk**2 + 1e-300) / (_rms(errors**2) ** 2 + 1e-300)
-        rounding, share = self.rounding(), np.clip(4 / np.sqrt(effective_rows), 0.2, 1)
-        shift = 2 * np.sqrt(risk) * (1 - share) * amplification * rounding
-        allowed = np.sqrt((1 + RELATIVE) * risk + ABSOLUTE + shift) - np.sqrt(risk)
-        self.limit = limit = np.minimum(allowed / amplification, self.train_limit) - rounding
-        if not (limit > 0).all():
-            raise UnresolvedError(_ROUNDING)
-        return risk
-
-    def _amplification(self, predictions: Array) -> float:
-        """How much larger than the residual an error is at the test points: twice what was seen."""
-        size = math.ceil(0.75 * self.lanczos.size)
-        earlier = self.lanczos.ritz(size)
-        coefficients = self._filter(np.maximum(earlier.eigenvalues, 0)) * earlier.targets[:, None]
-        before = np.hstack(self.at_tests)[:, :size] @ (earlier.vectors @ coefficients)
-        change = _rms(predictions - before)
-        residual = self._residual(earlier, coefficients)
-        seen = residual > 1e-3 * self.train_limit
-        return 2 * float(np.max(change[seen] / residual[seen], initial=0.5))
 
 
 class Krylov:
-    """Grows a Lanczos basis for each row of ``targets``, for as long as a path needs it."""
+    """Grows one Lanczos basis for all rows of ``targets``, for as long as a path needs it."""
 
     @one_blas_thread()
     def __init__(
         self, data: Split, kernel: gram.Kernel, targets: Array, product: gram.Product, max_size: int
     ) -> None:
-        self._data, self._kernel, self._product, self._max_size = data, kernel, product, max_size
+        self._data, self._kernel, self._product, self._draws = data, kernel, product, len(targets)
         self._probes = np.unique(np.linspace(0, data.n - 1, _PROBES).astype(int))
-        self._draws = [_Draw(data, y, self._probes, max_size) for y in targets]
-        self._size = self._probed = 0
-        self._grow(min(_FIRST_SIZE, max_size))
+        width = _WIDTH if data.n >= _BLOCKS_FROM else 1
+        spare = max(width - len(targets), int(not targets.any()))
+        starts = np.vstack([targets, stream(0, "lanczos").standard_normal((spare, data.n))])
+        self._max_steps = max(1, max_size // len(starts))
+        self._lanczos = Lanczos(starts, self._max_steps * len(starts))
+        # The exact products of K/n with the basis, a column for each of its vectors.
+        self._at_probes = np.empty((len(self._probes), 0))
+        self._at_tests = np.empty((len(data.x_test), 0))
+        self._steps = self._probed = 0
+        self._grow(_FIRST_STEPS)
 
     @property
     def eigenvalues(self) -> Array:
-        """Those that the first basis shows. The largest is that of K/n."""
-        return self._draws[0].lanczos.ritz().eigenvalues
+        """Those that the basis shows. The largest is that of K/n."""
+        return self._ritz.eigenvalues
 
     @one_blas_thread()
     def risks(self, spectral_filter: Filter) -> tuple[Array, Array]:
         """Both risks, as (draws, points of the path). Raises :class:`UnresolvedError`."""
-        for draw in self._draws:
-            draw.limit = None
-        with progress_bar(unit=" products", initial=self._size) as bar:
+        limits: Sequence[Array | None] = [None] * self._draws
+        with progress_bar(unit=" products", initial=self._steps) as bar:
             while True:
-                excess = max(draw.aim(spectral_filter) for draw in self._draws)
+                solutions = self._solutions(spectral_filter)
+                excess = max(map(_Solution.excess, solutions, limits))
                 # Coarse products are noticed early, as their error only grows with the basis.
-                if excess <= 1 or self._size >= max(64, 2 * self._probed):
-                    self._check_rounding()
+                if excess <= 1 or self._steps >= max(64, 2 * self._probed):
+                    self._check_rounding(solutions)
+                # The test points are costly, so they wait until the path is likely to be solved.
                 if excess <= 1:
-                    self._extend([draw.at_tests for draw in self._draws], self._data.x_test)
-                    test = np.array([draw.test_risk() for draw in self._draws])
-                    if all(draw.converged for draw in self._draws):
-                        return np.array([draw.train_risk for draw in self._draws]), test
-                if self._size >= self._max_size:
-                    raise UnresolvedError(f"{self._size:,} products with the kernel were too few")
+                    self._at_tests = self._extended(self._at_tests, self._data.x_test)
+                    earlier = self._lanczos.ritz(math.ceil(0.75 * self._lanczos.steps))
+                    test, limits = zip(*(self._test(one, earlier) for one in solutions), strict=True)
+                    if (np.array([one.residual for one in solutions]) <= np.array(limits)).all():
+                        return np.array([one.train_risk for one in solutions]), np.array(test)
+                if self._steps >= self._max_steps:
+                    raise UnresolvedError(f"{self._steps:,} products with the kernel were too few")
                 bar.set_postfix_str(f"residual {excess:.3g} times its limit", refresh=False)
-                growth = _GROWTH ** (1 if excess < 100 else 3)
-                self._grow(min(self._max_size, math.ceil(self._size * growth)))
-                bar.update(self._size - bar.n)
+                decades = np.clip(np.log10(max(1, excess)), 0.5, 3)
+                self._grow(math.ceil(self._steps * _GROWTH**decades))
+                bar.update(self._steps - bar.n)
 
     def weights(self, spectral_filter: Filter) -> Array:
         """α, as (n, draws × points), for points of a path that :meth:`risks` has solved."""
-        return np.hstack([draw.weights(spectral_filter) / self._data.n for draw in self._draws])
+        in_basis = np.hstack([one.in_basis for one in self._solutions(spectral_filter)])
+        return np.asarray(self._lanczos.basis.T @ in_basis / self._data.n)
 
-    def _check_rounding(self) -> None:
-        self._extend([draw.at_probes for draw in self._draws], self._data.x_train[self._probes])
-        self._probed = self._size
-        if any((draw.rounding() > draw.train_limit).any() for draw in self._draws):
+    def _solutions(self, spectral_filter: Filter) -> list[_Solution]:
+        n = self._data.n
+        return [_Solution(self._ritz, draw, spectral_filter, n) for draw in range(self._draws)]
+
+    def _grow(self, steps: int) -> None:
+        lanczos, self._steps = self._lanczos, min(steps, self._max_steps)
+        while lanczos.steps < self._steps and len(lanczos.next):
+            lanczos.extend(self._product(lanczos.next) / self._data.n)
+        self._ritz = lanczos.ritz(lanczos.steps)
+
+    def _extended(self, products: Array, x: Array) -> Array:
+        """The exact ``products`` at the points ``x``, brought up to date."""
+        if not len(new := self._lanczos.basis[products.shape[1] :]):
+            return products
+        more = gram.cross_product(self._kernel, x, self._data.x_train, new.T)
+        return np.hstack([products, more / self._data.n])
+
+    def _check_rounding(self, solutions: list[_Solution]) -> None:
+        self._at_probes = self._extended(self._at_probes, self._data.x_train[self._probes])
+        self._probed, ritz = self._steps, self._ritz
+        within = self._lanczos.basis[:, self._probes].T @ ritz.vectors * ritz.eigenvalues
+        outside = self._lanczos.next[:, self._probes].T @ ritz.overflow
+        # What inexact products add to the residual at the probes, for each Ritz vector.
+        self._rounding = self._at_probes @ ritz.vectors - within - outside
+        if any((_rms(self._rounding @ one.coefficients) > one.train_limit).any() for one in solutions):
             raise UnresolvedError(_ROUNDING)
 
-    def _grow(self, size: int) -> None:
-        for _ in range(self._size, size):
-            if growing := [draw.lanczos for draw in self._draws if not draw.lanczos.complete]:
-                products = self._product(np.array([lanczos.next for lanczos in growing]))
-                for lanczos, product in zip(growing, products, strict=True):
-                    lanczos.extend(product / self._data.n)
-        self._size = size
+    def _test(self, solution: _Solution, earlier: Ritz) -> tuple[Array, Array]:
+        """The test risk, and the residual that the promise allows, net of rounding."""
+        predictions = self._at_tests @ solution.in_basis
+        errors = predictions - self._data.y_test[:, None]
+        risk, amplification = _rms(errors) ** 2, self._amplification(solution, predictions, earlier)
+        # The residual may push all test errors the same way. Rounding is random, and averages out.
+        effective_rows = (len(errors) * risk**2 + 1e-300) / (_rms(errors**2) ** 2 + 1e-300)
+        rounding = _rms(self._rounding @ solution.coefficients)
+        share = np.clip(4 / np.sqrt(effective_rows), 0.2, 1)
+        shift = 2 * np.sqrt(risk) * (1 - share) * amplification * rounding
+        allowed = np.sqrt((1 + RELATIVE) * risk + ABSOLUTE + shift) - np.sqrt(risk)
+        limit = np.minimum(allowed / amplification, solution.train_limit) - rounding
+        if not (limit > 0).all():
+            raise UnresolvedError(_ROUNDING)
+        return risk, limit
 
-    def _extend(self, products: list[list[Array]], x: Array) -> None:
-        """Bring each draw's exact ``products`` at the points ``x`` up to date, all in one pass."""
-        known = [sum(block.shape[1] for block in blocks) for blocks in products]
-        new = [draw.lanczos.basis[size:] for draw, size in zip(self._draws, known, strict=True)]
-        if any(map(len, new)):
-            rows = new[0] if len(new) == 1 else np.vstack(new)
-            columns = gram.cross_product(self._kernel, x, self._data.x_train, rows.T) / self._data.n
-            ends = np.cumsum(list(map(len, new)))[:-1]
-            for blocks, block in zip(products, np.hsplit(columns, ends), strict=True):
-                blocks.append(block)
+    def _amplification(self, solution: _Solution, predictions: Array, earlier: Ritz) -> float:
+        """How much larger than the residual an error is at the test points: twice what was seen."""
+        before = _Solution(earlier, solution.draw, solution.filter, self._data.n)
+        change = _rms(predictions - self._at_tests[:, : len(earlier.vectors)] @ before.in_basis)
+        seen = before.residual > 1e-3 * solution.train_limit
+        return 2 * float(np.max(change[seen] / before.residual[seen], initial=0.5))

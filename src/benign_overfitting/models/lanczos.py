@@ -1,4 +1,4 @@
-"""The Lanczos process: the part of K/n's spectrum that one vector of targets meets."""
+"""The block Lanczos process: the part of K/n's spectrum that a few vectors of targets meet."""
 
 from dataclasses import dataclass
 
@@ -6,70 +6,102 @@ import numpy as np
 from scipy.linalg import eigh_tridiagonal
 
 from benign_overfitting.arrays import Array
+from benign_overfitting.models.threads import Threads, slices
 
-# A new direction this short, beside the product that it came from, is rounding noise.
+# A new direction this short, beside the products that it came from, is rounding noise.
 _EXHAUSTED = 1e-14
+# The basis is shared among threads in parts, and each part is read in bands that fit the cache.
+_BAND_ENTRIES, _MIN_BAND_ROWS, _BANDS_PER_PART = 200_000, 16, 5
 
 
 @dataclass(frozen=True, eq=False)
 class Ritz:
     """With the basis V as rows, V (K/n) Vᵀ = S diag(``eigenvalues``) Sᵀ, and S is ``vectors``.
 
-    ``targets`` is SᵀVy. For α = VᵀSc, the part of (K/n)α outside the basis is ``overflow``·c times
-    the next basis vector.
+    ``starts`` has the row SᵀVy for each starting vector y. For α = VᵀSc, the part of (K/n)α outside
+    the basis has the coordinates ``overflow``·c in the next block.
     """
 
     eigenvalues: Array
     vectors: Array
-    targets: Array
+    starts: Array
     overflow: Array
 
 
 class Lanczos:
-    """An orthonormal basis of y, Ky, K²y and so on. Each is made orthogonal to all before it."""
+    """An orthonormal basis of Y, YK, YK² and so on, a block of rows for each power of K.
 
-    def __init__(self, y: Array, max_size: int) -> None:
-        self._length = float(np.linalg.norm(y))
+    Each block is made orthogonal to all before it. One that adds fewer directions is smaller.
+    """
+
+    def __init__(self, starts: Array, max_size: int) -> None:
         # Memory is only spent on the rows that are written.
-        self._basis = np.empty((max_size + 1, len(y)))
-        self._basis[0] = y / self._length if self._length else len(y) ** -0.5
-        self._diagonal: list[float] = []
-        self._beside: list[float] = []
+        self._basis = np.empty((max_size + len(starts), starts.shape[1]))
+        self._projection = np.zeros((len(self._basis),) * 2)  # the lower half of V (K/n) Vᵀ
+        self._threads, self._top = Threads(), 0.0
+        lengths = np.linalg.norm(starts, axis=1, keepdims=True)
+        first = _orthonormal(starts / np.where(lengths > 0, lengths, 1), _EXHAUSTED)
+        self._basis[: len(first)], self._starts = first, starts @ first.T
+        self._ends = [0, len(first)]  # of each block, the next one included
 
     @property
-    def size(self) -> int:
-        return len(self._diagonal)
+    def steps(self) -> int:
+        """The number of blocks in the basis."""
+        return len(self._ends) - 2
 
     @property
     def basis(self) -> Array:
-        return self._basis[: self.size]
+        return self._basis[: self._ends[-2]]
 
     @property
     def next(self) -> Array:
-        """The vector whose product :meth:`extend` needs."""
-        return np.asarray(self._basis[self.size])
+        """The block whose products :meth:`extend` needs. It is empty if Y can reach no further."""
+        return self._basis[self._ends[-2] : self._ends[-1]]
 
-    @property
-    def complete(self) -> bool:
-        """Whether the basis holds all that y can reach."""
-        return self._beside[-1:] == [0]
+    def extend(self, products: Array) -> None:
+        """Take :attr:`next` into the basis, given its ``products`` with K/n."""
+        previous, start, end = [0, *self._ends][-3:]
+        recent = self._basis[previous:end]
+        known = products @ recent.T
+        self._top = max(self._top, float(np.abs(known).max()))
+        new = _orthonormal(products - known @ recent, _EXHAUSTED * self._top)
+        while len(new):
+            # Where much has cancelled, rounding may remain.
+            rest = self._without(new, self._basis[:end])
+            squares, axes = np.linalg.eigh(rest @ rest.T)
+            kept = squares > 1e-8
+            new = (axes[:, kept] / np.sqrt(squares[kept])).T @ rest
+            if squares[0] > 0.25:
+                break
+        self._ends.append(end + len(new))
+        self._basis[end : self._ends[-1]] = new
+        rows = slice(start, self._ends[-1])
+        self._projection[rows, start:end] = self._basis[rows] @ products.T
 
-    def extend(self, product: Array) -> None:
-        """Take :attr:`next` into the basis, given its ``product`` with K/n."""
-        self._diagonal.append(float(self.next @ product))
-        new = product
-        for basis in (self.basis[-2:], self.basis):
-            before, new = np.linalg.norm(new), new - (basis @ new) @ basis
-        if np.linalg.norm(new) < before / 2:  # so much has cancelled that rounding may remain
-            new -= (self.basis @ new) @ self.basis
-        length = float(np.linalg.norm(new))
-        exhausted = length <= _EXHAUSTED * max(self._diagonal) or self.size == len(new)
-        self._beside.append(0 if exhausted else length)
-        self._basis[self.size] = 0 if exhausted else new / length
+    def _without(self, rows: Array, basis: Array) -> Array:
+        """The part of ``rows`` outside ``basis``."""
+        height = max(_MIN_BAND_ROWS, _BAND_ENTRIES // basis.shape[1])
+        bands = [basis[band] for band in slices(len(basis), height)]
+        within = self._threads.map(
+            lambda part: sum((band @ rows.T).T @ band for band in bands[part]),
+            slices(len(bands), _BANDS_PER_PART),
+        )
+        return np.asarray(rows - sum(within))
 
-    def ritz(self, size: int | None = None) -> Ritz:
-        """The spectrum within the first ``size`` vectors of the basis, by default all."""
-        size = size or self.size
-        values, vectors = eigh_tridiagonal(self._diagonal[:size], self._beside[: size - 1])
-        overflow = self._beside[size - 1] * vectors[-1]
-        return Ritz(values, vectors, self._length * vectors[0], overflow)
+    def ritz(self, steps: int) -> Ritz:
+        """The spectrum within the first ``steps`` blocks."""
+        last, size, end = self._ends[steps - 1 : steps + 2]
+        matrix = self._projection[:size, :size]
+        values, vectors = (
+            eigh_tridiagonal(matrix.diagonal(), matrix.diagonal(-1))
+            if size == steps
+            else np.linalg.eigh(matrix)
+        )
+        overflow = self._projection[size:end, last:size] @ vectors[last:]
+        return Ritz(values, vectors, self._starts @ vectors[: self._ends[1]], overflow)
+
+
+def _orthonormal(rows: Array, shortest: float) -> Array:
+    """An orthonormal basis of the directions in which ``rows`` reach past ``shortest``."""
+    directions, lengths, _ = np.linalg.svd(rows.T, full_matrices=False)
+    return np.asarray(directions.T[lengths > shortest])

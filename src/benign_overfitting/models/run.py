@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from html import escape
 from importlib import import_module
 
@@ -68,9 +69,18 @@ class Run:
     @staticmethod
     def of(columns: dict[str, Array], kept: Array | slice, grid: Array | slice) -> Run:
         """The run with these risks, whose rows ``kept`` are the caller's and ``grid`` are fixed."""
-        curves = pd.DataFrame({name: column[kept] for name, column in columns.items()})
+        values = np.array([column[kept] for column in columns.values()]).T
+        curves = pd.DataFrame(values, columns=_labels(*columns).copy(), copy=False)
+        if "iteration" in columns:
+            curves["iteration"] = columns["iteration"][kept]  # as whole numbers
         crossing = find_crossing({name: column[grid] for name, column in columns.items()})
         return Run(curves, crossing, find_trough(columns))
+
+
+@cache
+def _labels(*names: str) -> pd.Index:
+    """Making these takes a fifth of the time of a whole path at n = 25."""
+    return pd.Index(names)
 
 
 class RidgePath:

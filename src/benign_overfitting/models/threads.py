@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
@@ -29,7 +29,10 @@ class Threads:
 
     def __init__(self) -> None:
         self._count = thread_count()
-        self._pool = ThreadPoolExecutor(self._count)
+
+    @cached_property
+    def _pool(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(self._count)
 
     def run(self, work: Callable[[], None], copies: int) -> None:
         """Call ``work`` at least once, and in up to ``copies`` threads at a time."""
@@ -39,15 +42,14 @@ class Threads:
             other.result()
 
     def map[A, B](self, work: Callable[[A], B], items: Sequence[A]) -> list[B]:
-        return list(self._pool.map(work, items))
+        """``work`` on each item. A single item, or a pool of one, starts no thread."""
+        alone = min(self._count, len(items)) == 1
+        return list(map(work, items) if alone else self._pool.map(work, items))
 
 
-def in_parallel[A](work: Callable[[A], object], items: Sequence[A]) -> None:
-    """Call ``work`` on each item. A single item starts no thread."""
-    if len(items) == 1:
-        work(items[0])
-    else:
-        Threads().map(work, items)
+def slices(length: int, size: int) -> list[slice]:
+    """A range cut into pieces of ``size``."""
+    return [slice(start, start + size) for start in range(0, length, size)]
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import torch
 
 from benign_overfitting.arrays import Array
 from benign_overfitting.models.ntk import tangent_kernel
+from benign_overfitting.models.threads import slices
 from benign_overfitting.models.torch_passes import on_device
 
 _CPU_TILE, _ACCELERATOR_TILE = 1 << 20, 1 << 26
@@ -19,7 +20,7 @@ class TorchProduct:
         self._x = torch.tensor(x, dtype=torch.float64, device=device)
         on_gpu = self._x.device.type == "cuda"
         height = max(1, (_ACCELERATOR_TILE if on_gpu else _CPU_TILE) // len(x))
-        self._bands = [slice(start, start + height) for start in range(0, len(x), height)]
+        self._bands = slices(len(x), height)
         self._room = torch.cuda.mem_get_info(self._x.device)[0] // 2 if on_gpu else _CPU_BYTES
         self._kept: dict[int, torch.Tensor] = {}
 

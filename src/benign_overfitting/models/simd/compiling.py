@@ -24,7 +24,9 @@ def cached(function: Callable[..., None]) -> Any:
 
 def load_or_compile(loop: Any, signature: tuple[Any, ...]) -> None:
     """Make a :func:`cached` loop ready, one process at a time: racing writers corrupt the cache."""
-    if signature in loop.signatures or loop.stats.cache_path is None:
+    if signature in loop.signatures:
+        return
+    if loop.stats.cache_path is None:
         loop.compile(signature)
         return
     folder = Path(loop.stats.cache_path)

@@ -1,10 +1,11 @@
 """The compiled product of the tangent kernel's Gram matrix with vectors.
 
-The inputs have unit length. The matrix is symmetric, so only square tiles of ``LANES`` rows on and
+The inputs have unit length, and each entry is 2κ. The matrix is symmetric, so only square tiles of ``LANES`` rows on and
 below its diagonal are computed, and each serves its mirror image too. Rows of tiles are dealt to a
 fixed number of chunks, each with sums of its own, so the thread count changes no result.
 """
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,37 +14,41 @@ from benign_overfitting.arrays import Array
 from benign_overfitting.models.simd.compiling import cached, inline
 from benign_overfitting.models.simd.lanes import (
     LANES,
+    PARTS,
     add,
+    add_neighbours,
     copy_sign,
     fma,
     load,
     magnitude,
     mul,
     negative_bits,
+    prefetch,
     root,
     rounded,
     splat,
     store,
+    store_parts,
     sub,
     take_next,
-    total,
     where_positive,
     widen,
     zeros,
 )
 
-# A stored entry is κ times this, as a whole number. With κ in [−0.1, 0.5], four bytes then hold it
-# a hundred times more exactly than a float32 would.
-UNIT = 2.0**32 - 2**8
+# A stored entry is multiplied by this, and rounded to a whole number. As entries lie in [−0.2, 1],
+# four bytes then hold it a hundred times more exactly than a float32 would.
+UNIT = 2.0**31 - 2**7
 # Below this 1 − |cos θ|, a dot product has lost too many of the angle's digits.
 _CLOSE = 1e-3
 
 
+@cache
 def angle_series(dtype: Any) -> Array:
-    """The coefficients, highest first, of P(t) = arccos(1 − t) / (2π √t) on [0, 1]."""
+    """The coefficients, highest first, of P(t) = arccos(1 − t) / (π √t) on [0, 1]."""
 
     def exact(t: Array) -> Array:
-        return np.asarray(np.arcsin(np.sqrt(t / 2)) / (np.pi * np.sqrt(t)))
+        return np.asarray(2 * np.arcsin(np.sqrt(t / 2)) / (np.pi * np.sqrt(t)))
 
     series = np.polynomial.Chebyshev.interpolate(exact, 7 if dtype == np.float32 else 15, (0, 1))
     return np.array(series.convert(kind=np.polynomial.Polynomial).coef[::-1], dtype)
@@ -65,10 +70,9 @@ def _gap(cosine: Any, row: Array, i: int, column: Array) -> Any:
 
 
 @inline
-def _entries(cosine: Any, gap: Any, polynomial: Any, half: Any) -> Any:
-    """κ = cos θ (π − θ) / 2π, from the acute angle between the two lines."""
-    acute = mul(root(gap), polynomial)
-    return sub(where_positive(cosine, mul(cosine, half)), mul(magnitude(cosine), acute))
+def _entries(cosine: Any, gap: Any, polynomial: Any) -> Any:
+    """2κ = cos θ (π − θ) / π, from the acute angle between the two lines."""
+    return sub(where_positive(cosine, cosine), mul(mul(magnitude(cosine), root(gap)), polynomial))
 
 
 @inline
@@ -86,30 +90,39 @@ def _fill(row: Array, column: Array, series: Array, tile: Array) -> None:
         for power in range(1, len(series)):
             sum0 = fma(sum0, gap0, splat(series[power]))
             sum1 = fma(sum1, gap1, splat(series[power]))
-        store(tile, i, _entries(cosine0, gap0, sum0, splat(real(0.5))))
-        store(tile, i + 1, _entries(cosine1, gap1, sum1, splat(real(0.5))))
+        store(tile, i, _entries(cosine0, gap0, sum0))
+        store(tile, i + 1, _entries(cosine1, gap1, sum1))
 
 
 @inline
-def _apply(tile: Array, read: Any, vector: Array, row: int, column: int, sums: Array) -> None:
-    """Add a tile's share of the product to ``sums``, and below the diagonal its mirror image's."""
-    across, mirrored = load(vector, column), splat(vector.dtype.type(0))
-    for i in range(LANES):
-        entries = read(load(tile, i))
-        sums[row, i] += total(mul(entries, across))
-        mirrored = fma(entries, splat(vector[row, i]), mirrored)
-    if column < row:
-        store(sums, column, add(load(sums, column), widen(mirrored)))
+def _apply(tile: Array, read: Any, across: Array, down: Array, sums: Any, parts: Array) -> None:
+    """Add a tile's products with the vectors ``across`` to ``sums[0]``.
+
+    Its mirror image's products with the vectors ``down`` are added to ``sums[1]``.
+    """
+    for v in range(len(across)):
+        vector, mirrored = load(across, v), splat(down.dtype.type(0))
+        for i in range(LANES):
+            entries = read(tile, i, v)
+            store_parts(parts, i, mul(entries, vector))
+            mirrored = fma(entries, splat(down[v, i]), mirrored)
+        # All rows' sums are finished together, by a tree whose root is the last vector of `parts`.
+        for k in range(PARTS - 1):
+            store(parts, PARTS + k, add_neighbours(load(parts, 2 * k), load(parts, 2 * k + 1)))
+        store(sums[0], v, add(load(sums[0], v), widen(load(parts, 2 * PARTS - 2))))
+        store(sums[1], v, add(load(sums[1], v), widen(mirrored)))
 
 
 @inline
-def _as_it_is(entries: Any) -> Any:
-    return entries
+def _computed_row(tile: Array, i: int, v: int) -> Any:
+    return load(tile, i)
 
 
 @inline
-def _widened(entries: Any) -> Any:
-    return widen(entries)
+def _stored_row(tile: Array, i: int, v: int) -> Any:
+    """Meanwhile the next tile comes in from memory, a cache line for each row of each vector."""
+    prefetch(tile, LANES * LANES + 16 * (v * LANES + i))
+    return widen(load(tile, i))
 
 
 @cached
@@ -118,25 +131,47 @@ def fused_product(x: Array, series: Array, vectors: Array, sums: Array, taken: A
 
     Args:
         x: The inputs, as (groups, d, LANES), in the precision of ``series`` and ``vectors``.
-        vectors: As (count, groups, LANES).
+        vectors: As (groups, count, LANES), so that they are read in one stream.
         sums: For each chunk, its share of the product, in the shape of ``vectors``.
         taken: Counts the chunks that threads have taken, from zero.
     """
-    tile = zeros(LANES, x.dtype)
+    tile, parts = zeros(LANES, x.dtype), zeros(2 * PARTS - 1, x.dtype)
+    unused = zeros(vectors.shape[1], np.float64)
     while True:
         chunk = take_next(taken)
         if chunk >= len(sums):
             return
+        own = sums[chunk]
         for row in range(chunk, len(x), len(sums)):
             for column in range(row + 1):
                 _fill(x[row], x[column], series, tile)
-                for v in range(len(vectors)):
-                    _apply(tile, _as_it_is, vectors[v], row, column, sums[chunk, v])
+                both = own[row], own[column] if column < row else unused
+                _apply(tile, _computed_row, vectors[column], vectors[row], both, parts)
+
+
+@cached
+def cross_product(
+    x: Array, z: Array, series: Array, vectors: Array, sums: Array, taken: Array
+) -> None:
+    """Add K(z, x) times the ``vectors`` to ``sums``. The layouts are :func:`fused_product`'s."""
+    tile = zeros(LANES, x.dtype)
+    while True:
+        column = take_next(taken)
+        if column >= len(z):
+            return
+        own = sums[column]
+        for row in range(len(x)):
+            _fill(x[row], z[column], series, tile)
+            for v in range(len(own)):
+                product = load(own, v)
+                for i in range(LANES):
+                    product = fma(load(tile, i), splat(vectors[row, v, i]), product)
+                store(own, v, product)
 
 
 @cached
 def store_tiles(x: Array, series: Array, tiles: Array, taken: Array) -> None:
-    """Fill ``tiles``, row after row, with the kernel in multiples of 1 / ``UNIT``."""
+    """Fill ``tiles``, row after row, with the entries in multiples of 1 / ``UNIT``."""
     tile = zeros(LANES, x.dtype)
     while True:
         row = len(x) - 1 - take_next(taken)
@@ -152,12 +187,14 @@ def store_tiles(x: Array, series: Array, tiles: Array, taken: Array) -> None:
 @cached
 def stored_product(tiles: Array, vectors: Array, sums: Array, taken: Array) -> None:
     """As :func:`fused_product`, from the tiles of :func:`store_tiles`."""
+    parts, unused = zeros(2 * PARTS - 1, np.float64), zeros(vectors.shape[1], np.float64)
     while True:
         chunk = take_next(taken)
         if chunk >= len(sums):
             return
-        for row in range(chunk, vectors.shape[1], len(sums)):
+        own = sums[chunk]
+        for row in range(chunk, len(vectors), len(sums)):
             for column in range(row + 1):
                 tile = tiles[row * (row + 1) // 2 + column]
-                for v in range(len(vectors)):
-                    _apply(tile, _widened, vectors[v], row, column, sums[chunk, v])
+                both = own[row], own[column] if column < row else unused
+                _apply(tile, _stored_row, vectors[column], vectors[row], both, parts)

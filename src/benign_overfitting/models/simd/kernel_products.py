@@ -1,4 +1,7 @@
-"""Products with the tangent kernel on the CPU: lays the arrays out and threads the loops."""
+"""Products with the tangent kernel on the CPU: lays the arrays out and threads the loops.
+
+κ(x, z) is ‖x‖ ‖z‖ times κ of their directions, and the loops see the directions alone.
+"""
 
 from typing import Any
 
@@ -11,7 +14,7 @@ from benign_overfitting.models.simd.compiling import load_or_compile
 from benign_overfitting.models.simd.lanes import LANES, aligned, zeros
 from benign_overfitting.models.threads import Threads
 
-_ROWS_PER_CHUNK, _MAX_CHUNKS = 500, 32
+_ROWS_PER_CHUNK, _MAX_CHUNKS = 1000, 32
 
 
 class TangentProduct:
@@ -22,34 +25,55 @@ class TangentProduct:
     """
 
     def __init__(self, x: Array, dtype: Any, stored: bool) -> None:
-        self._lengths, self._dtype, self._threads = np.linalg.norm(x, axis=1), dtype, Threads()
-        self._chunks = min(_MAX_CHUNKS, -(-len(x) // _ROWS_PER_CHUNK))
-        directions = x.T / np.where(self._lengths > 0, self._lengths, 1)
-        groups = aligned(_grouped(directions).swapaxes(0, 1), dtype)
+        self._dtype, self._threads = dtype, Threads()
+        self._chunks = min(_MAX_CHUNKS, 2 * -(-len(x) // (2 * _ROWS_PER_CHUNK)))
+        groups, self._lengths = _directions(x, dtype)
         self._operands: tuple[Array, ...] = groups, kernel_loop.angle_series(dtype)
         self._loop, self._unit = kernel_loop.fused_product, 1.0
         if stored:
             count = len(groups) * (len(groups) + 1) // 2
             tiles = zeros(count * LANES, np.int32).reshape(count, LANES, LANES)
-            self._run(kernel_loop.store_tiles, *self._operands, tiles)
+            _run(self._threads, len(groups), kernel_loop.store_tiles, *self._operands, tiles)
             self._loop, self._unit = kernel_loop.stored_product, kernel_loop.UNIT
             self._operands = (tiles,)
 
     def __call__(self, vectors: Array) -> Array:
-        # κ(x, z) is ‖x‖ ‖z‖ times κ of their directions. The scale keeps float32 within its range.
-        scale = self._lengths.max() or 1
-        scaled = aligned(_grouped(vectors * (self._lengths / scale)), self._dtype)
+        scale = self._lengths.max() or 1  # which keeps float32 within its range
+        scaled = _grouped(vectors * (self._lengths / scale), self._dtype)
         sums = zeros(self._chunks * scaled.size // LANES, np.float64).reshape(-1, *scaled.shape)
-        self._run(self._loop, *self._operands, scaled, sums)
-        product = sums.sum(axis=0).reshape(len(vectors), -1)[:, : len(self._lengths)]
-        return np.asarray(product * (self._lengths * scale / self._unit))
-
-    def _run(self, loop: Any, *arrays: Array) -> None:
-        arguments = *arrays, np.zeros(1, np.int64)
-        load_or_compile(loop, tuple(map(numba.typeof, arguments)))
-        self._threads.run(lambda: loop(*arguments), self._chunks)
+        _run(self._threads, self._chunks, self._loop, *self._operands, scaled, sums)
+        return _ungrouped(sums.sum(axis=0), self._lengths * (scale / 2 / self._unit))
 
 
-def _grouped(rows: Array) -> Array:
-    """Each row in groups of ``LANES`` values, filled up with zeros."""
-    return np.pad(rows, ((0, 0), (0, -rows.shape[1] % LANES))).reshape(len(rows), -1, LANES)
+def tangent_cross_product(x: Array, z: Array, columns: Array) -> Array:
+    """K(x, z) times ``columns``, in float64."""
+    (x_groups, x_lengths), (z_groups, z_lengths) = (_directions(a, np.float64) for a in (x, z))
+    vectors = _grouped(columns.T * z_lengths, np.float64)
+    sums = zeros(len(x_groups) * columns.shape[1], np.float64).reshape(len(x_groups), -1, LANES)
+    operands = z_groups, x_groups, kernel_loop.angle_series(np.float64), vectors, sums
+    _run(Threads(), len(x_groups), kernel_loop.cross_product, *operands)
+    return _ungrouped(sums, x_lengths / 2).T
+
+
+def _run(threads: Threads, copies: int, loop: Any, *arrays: Array) -> None:
+    arguments = *arrays, np.zeros(1, np.int64)
+    load_or_compile(loop, tuple(map(numba.typeof, arguments)))
+    threads.run(lambda: loop(*arguments), copies)
+
+
+def _directions(x: Array, dtype: Any) -> tuple[Array, Array]:
+    """The rows of ``x`` at unit length, as (groups, d, LANES), and their lengths."""
+    lengths = np.linalg.norm(x, axis=1)
+    return _grouped(x.T / np.where(lengths > 0, lengths, 1), dtype), lengths
+
+
+def _grouped(rows: Array, dtype: Any) -> Array:
+    """The rows as (groups, rows, LANES), filled up with zeros."""
+    padded = np.pad(rows, ((0, 0), (0, -rows.shape[1] % LANES)))
+    return aligned(padded.reshape(len(rows), -1, LANES).swapaxes(0, 1), dtype)
+
+
+def _ungrouped(groups: Array, factors: Array) -> Array:
+    """The rows that :func:`_grouped` took, with each column times its factor."""
+    rows = groups.swapaxes(0, 1).reshape(groups.shape[1], -1)
+    return np.asarray(rows[:, : len(factors)] * factors)

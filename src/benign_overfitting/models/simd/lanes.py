@@ -17,6 +17,7 @@ from benign_overfitting.arrays import Array
 _features = numba.config.CPU_FEATURES
 # Four vectors of this length must fit in the registers, with room for their operands.
 LANES = 64 if "+avx512f" in (get_host_cpu_features() if _features is None else _features) else 16
+PARTS = 8  # see store_parts
 WORD = np.dtype(f"uint{LANES}")
 
 _F32, _F64 = ir.FloatType(), ir.DoubleType()
@@ -104,6 +105,15 @@ def _emit_total(builder: Any, vector: Any) -> Any:
     return _llvm("vector.reduce.fadd", builder, vector.type.element(0), vector)
 
 
+def _pick(builder: Any, first: Any, second: Any, places: range) -> Any:
+    chosen = ir.VectorType(ir.IntType(32), len(places))(list(places))
+    return builder.shuffle_vector(first, second, chosen)
+
+
+def _emit_add_neighbours(builder: Any, first: Any, second: Any) -> Any:
+    return builder.fadd(*(_pick(builder, first, second, range(k, 2 * LANES, 2)) for k in (0, 1)))
+
+
 def _element(lanes: _Lanes) -> types.Number:
     return lanes.dtype
 
@@ -128,6 +138,8 @@ positive_bits = _operation(partial(_emit_bits, ">"), 1, lambda _: types.uint64)
 negative_bits = _operation(partial(_emit_bits, "<"), 1, lambda _: types.uint64)
 count_bits = _operation(lambda b, word: b.ctpop(word), 1, lambda _: types.int64)
 total = _operation(_emit_total, 1, _element)
+# The sums of neighbouring pairs: those of the first operand, and then those of the second.
+add_neighbours = _operation(_emit_add_neighbours, 2)
 minimum = _operation(partial(_llvm, "vector.reduce.fmin"), 1, _element)
 maximum = _operation(partial(_llvm, "vector.reduce.fmax"), 1, _element)
 
@@ -153,6 +165,36 @@ def store(_: Any, array: Any, row: Any, vector: Any) -> Any:
         builder.store(values[2], _row(context, builder, signature, values), align=4)
 
     return types.void(array, types.intp, vector), emit
+
+
+@intrinsic
+def store_parts(_: Any, array: Any, place: Any, vector: Any) -> Any:
+    """Write ``PARTS`` partial sums of a vector as the ``place``-th such run in an array."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        sums = values[2]
+        while (size := sums.type.count) > PARTS:
+            halves = range(size // 2), range(size // 2, size)
+            sums = builder.fadd(*(_pick(builder, sums, sums, h) for h in halves), flags=["contract"])
+        data = context.make_array(signature.args[0])(context, builder, values[0]).data
+        runs = builder.bitcast(data, sums.type.as_pointer())
+        builder.store(sums, builder.gep(runs, [values[1]]), align=4)
+
+    return types.void(array, types.intp, vector), emit
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, place: Any) -> Any:
+    """Ask for an entry to be brought into the cache. It may lie past the array's end."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, values[0]).data
+        # The three numbers stand for a read, the second level of the cache, and data.
+        operands = [builder.gep(data, [values[1]]), *map(ir.IntType(32), (0, 2, 1))]
+        kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch"), operands)
+
+    return types.void(array, types.intp), emit
 
 
 @intrinsic
