@@ -12,11 +12,12 @@ from samples import noisy_sphere, risks, uci_split
 from sklearn.metrics.pairwise import rbf_kernel
 
 import benign_overfitting as bo
-from benign_overfitting.models import gram, infinite
+from benign_overfitting.models import gram, infinite, krylov
 from benign_overfitting.models.dense import Spectrum
 from benign_overfitting.models.infinite import KernelSolver, gamma_path
 from benign_overfitting.models.krylov import Krylov
-from benign_overfitting.models.simd.kernel_products import TangentProduct
+from benign_overfitting.models.lanczos import Lanczos
+from benign_overfitting.models.simd.kernel_products import TangentProduct, tangent_cross_product
 from benign_overfitting.models.torch_products import TorchProduct
 
 GAMMAS = gamma_path(1e-8, 10)
@@ -65,13 +66,15 @@ KINDS = "d = 1, d = 2, d = 200, repeated rows, nearly repeated rows, zero rows, 
 KINDS += ", badly scaled columns, far test points, large targets, one test point"
 
 
-@pytest.fixture(params=["numpy", "stored", "fused"])
+@pytest.fixture(params=["numpy", "stored", "fused", "blocks"])
 def products(request, monkeypatch):
     """Each way to multiply, at a size where it is not the usual one."""
     if request.param != "numpy":
         monkeypatch.setattr(gram, "_COMPILED_FROM", 0)
-    if request.param == "fused":
+    if request.param in ("fused", "blocks"):
         monkeypatch.setattr(gram, "MAX_STORED_BYTES", 0)
+    if request.param == "blocks":
+        monkeypatch.setattr(krylov, "_BLOCKS_FROM", 0)
 
 
 @pytest.mark.parametrize("kind", KINDS.split(", "))
@@ -103,6 +106,32 @@ def test_every_product_is_the_kernels(n, dim, seed):
         (TorchProduct(x, "cpu"), 1e-8),
     ):
         np.testing.assert_allclose(product(vectors), vectors @ bo.ntk(x, x), 0, error * scale)
+    others = np.vstack([rng.standard_normal((seed, dim)), x[:3]])
+    crossed = tangent_cross_product(others, x, vectors.T)
+    np.testing.assert_allclose(crossed, bo.ntk(others, x) @ vectors.T, 0, 1e-8 * (scale + dim))
+
+
+@given(width=st.integers(1, 5), rank=st.integers(1, 60), seed=st.integers(0, 99))
+def test_the_basis_is_orthonormal_and_accounts_for_every_product(width, rank, seed):
+    rng = np.random.default_rng(seed)
+    factor = rng.standard_normal((200, rank)) * np.geomspace(1, 1e-4, rank)
+    matrix, starts = factor @ factor.T, rng.standard_normal((width, 200))
+    starts = np.vstack([starts, 0 * starts[0], 3 * starts[0]])  # these two add no direction
+    lanczos = Lanczos(starts, 15 * len(starts))
+    while lanczos.steps < 15 and len(lanczos.next):
+        lanczos.extend(lanczos.next @ matrix)
+    ritz, both = lanczos.ritz(lanczos.steps), np.vstack([lanczos.basis, lanczos.next])
+    vectors = lanczos.basis.T @ ritz.vectors
+    np.testing.assert_allclose(both @ both.T, np.eye(len(both)), atol=1e-12)
+    np.testing.assert_allclose(ritz.starts @ vectors.T, starts, atol=1e-12)
+    accounted = vectors * ritz.eigenvalues + lanczos.next.T @ ritz.overflow
+    np.testing.assert_allclose(matrix @ vectors, accounted, atol=1e-10)
+
+
+def test_targets_of_zero_give_the_zero_function(products):
+    data = noisy_sphere(700)
+    run = bo.kernel_ridge(bo.Split(data.x_train, np.zeros(700), data.x_test, data.y_test), GAMMAS)
+    assert_promise(run, np.tile([0, np.mean(data.y_test**2)], (len(GAMMAS), 1)))
 
 
 def test_float32_keeps_the_angle_between_close_points():

@@ -9,7 +9,10 @@ from benign_overfitting.arrays import Array
 from benign_overfitting.errors import InputError
 from benign_overfitting.models.ntk import ntk
 from benign_overfitting.models.threads import Threads, one_blas_thread, slices
-lazy from benign_overfitting.models.simd.kernel_products import TangentProduct, tangent_cross_product
+lazy from benign_overfitting.models.simd.kernel_products import (
+    TangentProduct,
+    tangent_cross_product,
+)
 lazy from benign_overfitting.models.torch_products import TorchProduct
 
 Kernel = Callable[[Array, Array], Array]
@@ -86,4 +89,6 @@ def products(kernel: Kernel, x: Array, torch_device: str | None) -> Iterator[Pro
 
 def _stored_product(gram: Array, threads: Threads, vectors: Array) -> Array:
     bands = slices(len(gram), max(_MIN_TILE_ROWS, 8 * _TILE_ENTRIES // len(gram)))
+    if len(bands) == 1:
+        return np.asarray(vectors @ gram)
     return np.hstack(threads.map(lambda rows: vectors @ gram[rows].T, bands))

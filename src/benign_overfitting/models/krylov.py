@@ -18,9 +18,9 @@ from benign_overfitting.randomness import stream
 # The promise: each risk is within RELATIVE · risk + ABSOLUTE of the dense solution's.
 RELATIVE, ABSOLUTE = 1e-3, 1e-6
 _FIRST_STEPS, _GROWTH = 16, 1.08
-# A block of four vectors needs half the products of one, each at little more cost. But its basis
-# is larger, which only pays where products are slow.
-_WIDTH, _BLOCKS_FROM = 4, 4000
+# A block of four vectors needs half as many products as a single one, and each costs little more.
+# Its basis is twice as large, so it only pays where the products take most of the time.
+_WIDTH, _BLOCKS_FROM = 4, 10_000
 # Training rows at which the products are checked in float64.
 _PROBES = 128
 _ROUNDING = "rounding errors are too large"
@@ -93,7 +93,7 @@ class Krylov:
         with progress_bar(unit=" products", initial=self._steps) as bar:
             while True:
                 solutions = self._solutions(spectral_filter)
-                excess = max(map(_Solution.excess, solutions, limits))
+                excess = max(map(_Solution.excess, solutions, limits, strict=True))
                 # Coarse products are noticed early, as their error only grows with the basis.
                 if excess <= 1 or self._steps >= max(64, 2 * self._probed):
                     self._check_rounding(solutions)
@@ -101,7 +101,9 @@ class Krylov:
                 if excess <= 1:
                     self._at_tests = self._extended(self._at_tests, self._data.x_test)
                     earlier = self._lanczos.ritz(math.ceil(0.75 * self._lanczos.steps))
-                    test, limits = zip(*(self._test(one, earlier) for one in solutions), strict=True)
+                    test, limits = zip(
+                        *(self._test(one, earlier) for one in solutions), strict=True
+                    )
                     if (np.array([one.residual for one in solutions]) <= np.array(limits)).all():
                         return np.array([one.train_risk for one in solutions]), np.array(test)
                 if self._steps >= self._max_steps:
@@ -140,7 +142,9 @@ class Krylov:
         outside = self._lanczos.next[:, self._probes].T @ ritz.overflow
         # What inexact products add to the residual at the probes, for each Ritz vector.
         self._rounding = self._at_probes @ ritz.vectors - within - outside
-        if any((_rms(self._rounding @ one.coefficients) > one.train_limit).any() for one in solutions):
+        if any(
+            (_rms(self._rounding @ one.coefficients) > one.train_limit).any() for one in solutions
+        ):
             raise UnresolvedError(_ROUNDING)
 
     def _test(self, solution: _Solution, earlier: Ritz) -> tuple[Array, Array]:

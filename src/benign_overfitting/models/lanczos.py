@@ -40,7 +40,7 @@ class Lanczos:
         self._projection = np.zeros((len(self._basis),) * 2)  # the lower half of V (K/n) Vᵀ
         self._threads, self._top = Threads(), 0.0
         lengths = np.linalg.norm(starts, axis=1, keepdims=True)
-        first = _orthonormal(starts / np.where(lengths > 0, lengths, 1), _EXHAUSTED)
+        first = _orthonormal(starts / np.where(lengths > 0, lengths, 1), _EXHAUSTED)[0]
         self._basis[: len(first)], self._starts = first, starts @ first.T
         self._ends = [0, len(first)]  # of each block, the next one included
 
@@ -64,15 +64,9 @@ class Lanczos:
         recent = self._basis[previous:end]
         known = products @ recent.T
         self._top = max(self._top, float(np.abs(known).max()))
-        new = _orthonormal(products - known @ recent, _EXHAUSTED * self._top)
-        while len(new):
-            # Where much has cancelled, rounding may remain.
-            rest = self._without(new, self._basis[:end])
-            squares, axes = np.linalg.eigh(rest @ rest.T)
-            kept = squares > 1e-8
-            new = (axes[:, kept] / np.sqrt(squares[kept])).T @ rest
-            if squares[0] > 0.25:
-                break
+        new, least = _orthonormal(products - known @ recent, _EXHAUSTED * self._top)[0], 0.0
+        while len(new) and least < 0.5:  # where much has cancelled, rounding may remain
+            new, least = _orthonormal(self._without(new, self._basis[:end]), _EXHAUSTED)
         self._ends.append(end + len(new))
         self._basis[end : self._ends[-1]] = new
         rows = slice(start, self._ends[-1])
@@ -101,7 +95,10 @@ class Lanczos:
         return Ritz(values, vectors, self._starts @ vectors[: self._ends[1]], overflow)
 
 
-def _orthonormal(rows: Array, shortest: float) -> Array:
-    """An orthonormal basis of the directions in which ``rows`` reach past ``shortest``."""
+def _orthonormal(rows: Array, shortest: float) -> tuple[Array, float]:
+    """Orthonormal directions in which ``rows`` reach past ``shortest``, and their least reach."""
+    if len(rows) == 1:
+        length = float(np.linalg.norm(rows))
+        return rows / length if length > shortest else rows[:0], length
     directions, lengths, _ = np.linalg.svd(rows.T, full_matrices=False)
-    return np.asarray(directions.T[lengths > shortest])
+    return directions.T[lengths > shortest], float(lengths[-1])

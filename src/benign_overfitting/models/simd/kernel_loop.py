@@ -1,8 +1,9 @@
 """The compiled product of the tangent kernel's Gram matrix with vectors.
 
-The inputs have unit length, and each entry is 2κ. The matrix is symmetric, so only square tiles of ``LANES`` rows on and
-below its diagonal are computed, and each serves its mirror image too. Rows of tiles are dealt to a
-fixed number of chunks, each with sums of its own, so the thread count changes no result.
+The inputs have unit length, and each entry is 2κ. The matrix is symmetric, so only square tiles of
+``LANES`` rows on and below its diagonal are computed, and each serves its mirror image too. Rows of
+tiles are dealt to a fixed number of chunks, each with sums of its own, so the thread count changes
+no result.
 """
 
 from functools import cache

@@ -17,7 +17,7 @@ from benign_overfitting.arrays import Array
 _features = numba.config.CPU_FEATURES
 # Four vectors of this length must fit in the registers, with room for their operands.
 LANES = 64 if "+avx512f" in (get_host_cpu_features() if _features is None else _features) else 16
-PARTS = 8  # see store_parts
+PARTS = 8 if LANES == 64 else 4  # the float64 numbers in one register: see store_parts
 WORD = np.dtype(f"uint{LANES}")
 
 _F32, _F64 = ir.FloatType(), ir.DoubleType()
@@ -175,7 +175,9 @@ def store_parts(_: Any, array: Any, place: Any, vector: Any) -> Any:
         sums = values[2]
         while (size := sums.type.count) > PARTS:
             halves = range(size // 2), range(size // 2, size)
-            sums = builder.fadd(*(_pick(builder, sums, sums, h) for h in halves), flags=["contract"])
+            sums = builder.fadd(
+                *(_pick(builder, sums, sums, h) for h in halves), flags=["contract"]
+            )
         data = context.make_array(signature.args[0])(context, builder, values[0]).data
         runs = builder.bitcast(data, sums.type.as_pointer())
         builder.store(sums, builder.gep(runs, [values[1]]), align=4)
@@ -192,7 +194,9 @@ def prefetch(_: Any, array: Any, place: Any) -> Any:
         # The three numbers stand for a read, the second level of the cache, and data.
         operands = [builder.gep(data, [values[1]]), *map(ir.IntType(32), (0, 2, 1))]
         kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
-        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch"), operands)
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch"), operands
+        )
 
     return types.void(array, types.intp), emit
 
