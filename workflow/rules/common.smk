@@ -4,10 +4,9 @@
 # its libraries. Whatever changes, the result that is wanted has a new name, and Snakemake builds it
 # because it is missing. Each function here that calls `plan` names the results of one rule.
 
-import gc
+from benign_overfitting.workflow import collect_garbage_seldom
 
-# Most of a short build is imports, and collecting garbage among them would add a third.
-gc.set_threshold(500_000)
+collect_garbage_seldom()
 
 from benign_overfitting.identity import drop_old_bytecode
 
@@ -278,8 +277,8 @@ onstart:
 
 onsuccess:
     try:
-        for name in NEEDED:
-            job.require_unchanged(PLANNED[name].code, PLANNED[name].originals)
+        needed = [PLANNED[name] for name in NEEDED]
+        for one in {(one.code.key, *one.originals): one for one in needed}.values():
+            job.require_unchanged(one.code, one.originals)
     except (BenignError, OSError) as error:
         raise WorkflowError(str(error)) from None
-    gc.freeze()  # or Python would search all its objects for garbage as it exits

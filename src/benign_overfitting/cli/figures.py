@@ -3,12 +3,14 @@
 import os
 from pathlib import Path
 
-from snakemake import cli
+lazy from snakemake import cli
 
 from benign_overfitting.files import BUNDLED
+from benign_overfitting.workflow import collect_garbage_seldom
 
 
 def run(quick: bool, snakemake: list[str]) -> int:
+    collect_garbage_seldom()
     # Snakemake keeps its copies of the rules in the home folder, which a container may not have.
     os.environ.setdefault("XDG_CACHE_HOME", str(Path.cwd() / ".snakemake/cache"))
     given = cli.get_argument_parser().parse_args(snakemake)

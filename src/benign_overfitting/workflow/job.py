@@ -1,6 +1,5 @@
 """What every script in workflow/scripts/ does around its work."""
 
-import gc
 import logging
 import os
 import sys
@@ -14,6 +13,7 @@ from benign_overfitting.errors import ArtifactError, BenignError
 from benign_overfitting.files import PACKAGE, sha256
 from benign_overfitting.identity import Code
 from benign_overfitting.provenance import recorded
+from benign_overfitting.workflow import collect_garbage_seldom
 
 log = logging.getLogger(__name__)
 
@@ -42,8 +42,7 @@ def job(snakemake: Any) -> Iterator[list[Path]]:
 @contextmanager
 def logged(snakemake: Any) -> Iterator[None]:
     """Write what the job does to its log. An expected failure is one line, not a traceback."""
-    # Jobs are short and mostly import: collecting garbage meanwhile, or at exit, is waste.
-    gc.set_threshold(500_000)
+    collect_garbage_seldom()
     _log_to(snakemake.log[0])
     log.info("Rule %s reads %s", snakemake.rule, ", ".join(snakemake.input) or "no file")
     start, first = time.perf_counter(), snakemake.output[0]
@@ -56,7 +55,6 @@ def logged(snakemake: Any) -> Iterator[None]:
         log.exception("Error while making %s", first)
         sys.exit(1)
     log.info("Wrote %s in %.1f s", ", ".join(snakemake.output), time.perf_counter() - start)
-    gc.freeze()
 
 
 def _log_to(path: str) -> None:
