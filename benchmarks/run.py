@@ -4,6 +4,7 @@ Peers are timed for a few steps, and their totals are extrapolated.
 """
 
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -17,7 +18,7 @@ import numba
 import numpy as np
 import peers
 import torch
-from measure import best, fresh, main, problem, release, seconds, table, watched
+from measure import ROOT, best, fresh, main, problem, release, seconds, table, watched
 from search import share_of_promise
 
 import benign_overfitting as bo
@@ -221,6 +222,27 @@ def paper():
     print(f"\n`paper` is {old[0] / new[0]:.2f} times as fast, and the run {old[2] / new[2]:.2f}.")
 
 
+def one_figure():
+    """Figure 2 from its cached runs: its table, its pictures and their copies, eleven times."""
+    snakemake = [Path(sys.executable).with_name("snakemake"), "--snakefile", ROOT / "Snakefile"]
+    commands = {
+        "`snakemake`": [*snakemake, "--cores", "all"],
+        "`benign figures`": [Path(sys.executable).with_name("benign"), "figures"],
+    }
+    with tempfile.TemporaryDirectory() as folder:
+
+        def rebuild(command):
+            for made in ("results/tables", "results/pictures", "figures"):
+                shutil.rmtree(Path(folder, made), ignore_errors=True)
+            run = partial(subprocess.run, cwd=folder, check=True, capture_output=True)
+            return seconds(partial(run, [*command, "figure2"]))[0]
+
+        rebuild(commands["`snakemake`"])  # trains
+        times = np.array([list(map(rebuild, commands.values())) for _ in range(11)])
+    spans = np.percentile(times, [50, 0, 100], axis=0).round(1)
+    table(("Command", "Median seconds", "Least", "Most"), zip(commands, *spans, strict=True))
+
+
 def workflow(folder=None):
     """Builds from nothing on all cores, each on top of the one before, and the command line."""
     benign = Path(sys.executable).with_name("benign")
@@ -233,7 +255,6 @@ def workflow(folder=None):
                 "`paper`": [*build, "paper"],
                 "then `lecture`": [*build, "lecture"],
                 "then the rest of `all`": [*build, "all"],
-                "`figure2` again, from cached runs": [*build, "figure2", "-R", "figure_table"],
                 "the quick config": [*build, "--quick", "--directory", Path(scratch) / "quick"],
             }.items():
                 elapsed, peak = watched(command, folder)
@@ -289,4 +310,7 @@ def gpu():
 
 
 if __name__ == "__main__":
-    main([one_run, wide, avx2, scale, accuracy, truth, paper, workflow, sweeps, gpu], __doc__)
+    main(
+        [one_run, wide, avx2, scale, accuracy, truth, paper, one_figure, workflow, sweeps, gpu],
+        __doc__,
+    )

@@ -124,6 +124,7 @@ DATA, NET = bo.Split(X, Y, X, Y), bo.Network.antisymmetric(4, 2)
     ("call", "message"),
     [
         (lambda: bo.Split(X * np.nan, Y, X, Y), r"x_train holds NaN"),
+        (lambda: bo.Split(X, Y, X * 1e200, Y), r"x_test holds values beyond ±1e\+150"),
         (lambda: bo.Split(X, Y, X, [1, 2, np.inf, 4]), r"y_test\[2\]"),
         (lambda: bo.Split(X, Y[:3], X, Y), "4 rows and y_train has 3"),
         (lambda: bo.Split(X, Y, X[:, :1], Y), "2 columns and x_test has 1"),

@@ -11,6 +11,8 @@ from benign_overfitting.errors import InputError
 
 type Array = NDArray[Any]
 
+LARGEST = 1e150  # sums of squares of larger numbers can overflow
+
 
 def finite_array(name: str, values: ArrayLike, ndim: int, column: bool = False) -> Array:
     """A read-only float64 copy of ``values``, which must be finite, non-empty and ``ndim``-D.
@@ -25,9 +27,13 @@ def finite_array(name: str, values: ArrayLike, ndim: int, column: bool = False) 
         array = array[:, 0]
     if array.ndim != ndim or array.size == 0:
         raise InputError(f"{name} must be a non-empty {ndim}-D array; its shape is {array.shape}")
-    if not np.isfinite(array).all():
-        where = ", ".join(str(i) for i in np.argwhere(~np.isfinite(array))[0])
-        raise InputError(f"{name} holds NaN or infinite values, the first at {name}[{where}]")
+    if not (usable := np.abs(array) <= LARGEST).all():
+        first = tuple(np.argwhere(~usable)[0])
+        kind = (
+            f"values beyond ±{LARGEST:g}" if np.isfinite(array[first]) else "NaN or infinite values"
+        )
+        where = ", ".join(map(str, first))
+        raise InputError(f"{name} holds {kind}, the first at {name}[{where}]")
     array.flags.writeable = False
     return array
 

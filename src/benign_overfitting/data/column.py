@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from benign_overfitting.arrays import LARGEST
 from benign_overfitting.data import numbers
 from benign_overfitting.errors import InputError
 
@@ -85,7 +86,7 @@ class Column:
     def numbers(self, mark: numbers.Mark | None, doubtful: str) -> pd.Series[float]:
         """Its values, with NaN where one is missing. See :func:`numbers.parse`."""
         values = self.typed.fillna(numbers.parse(self.text, self.name, mark, doubtful))
-        if (huge := values[values.abs() > 1e150]).size:
+        if (huge := values[values.abs() > LARGEST]).size:
             place = f"row {huge.index[0]}, column {self.name!r}"
             raise InputError(f"{place}: {huge.iloc[0]} is infinite or too large")
         return values
