@@ -23,8 +23,8 @@ _TILE_ENTRIES, _MIN_TILE_ROWS = 1 << 17, 64
 MAX_STORED_BYTES = 1e9
 # Below this n, loading the compiled loops takes longer than they save.
 _COMPILED_FROM = 1800
-# With more columns, BLAS gains more in multiplying than NumPy loses in computing the kernel.
-_MAX_COMPILED_COLUMNS = 200
+# Past these, BLAS gains more in multiplying than NumPy loses in computing the kernel.
+_MAX_COMPILED_COLUMNS, _MAX_COMPILED_DIM = 200, 100
 
 
 def evaluate(kernel: Kernel, x: Array, z: Array) -> Array:
@@ -55,7 +55,12 @@ def matrix(kernel: Kernel, x: Array) -> Array:
 def cross_product(kernel: Kernel, x: Array, z: Array, columns: Array) -> Array:
     """K(x, z) times ``columns``, in tiles that stay in the cache."""
     few_columns = columns.shape[1] <= min(_MAX_COMPILED_COLUMNS, len(x) // 10)
-    if kernel is ntk and len(z) >= _COMPILED_FROM and few_columns:
+    if (
+        kernel is ntk
+        and len(z) >= _COMPILED_FROM
+        and few_columns
+        and x.shape[1] <= _MAX_COMPILED_DIM
+    ):
         return tangent_cross_product(x, z, columns)
     product = np.empty((len(x), columns.shape[1]))
     height = max(_TILE_ENTRIES // len(z), 4 * _MIN_TILE_ROWS)

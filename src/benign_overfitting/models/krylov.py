@@ -18,9 +18,9 @@ from benign_overfitting.randomness import stream
 # The promise: each risk is within RELATIVE · risk + ABSOLUTE of the dense solution's.
 RELATIVE, ABSOLUTE = 1e-3, 1e-6
 _FIRST_STEPS, _GROWTH = 16, 1.08
-# A block of four vectors needs half as many products as a single one, and each costs little more.
-# Its basis is twice as large, so it only pays where the products take most of the time.
-_WIDTH, _BLOCKS_FROM = 4, 10_000
+# A block of four vectors needs half as many products as a single one. That pays where K is too
+# large to store, as the four then share the work of computing it.
+_WIDTH, _BLOCKS_FROM = 4, math.sqrt(gram.MAX_STORED_BYTES / 2)
 # Training rows at which the products are checked in float64.
 _PROBES = 128
 _ROUNDING = "rounding errors are too large"
