@@ -1,3 +1,4 @@
+import gc
 import os
 
 # Two test processes share the cores; idle BLAS and OpenMP threads would only spin.
@@ -17,6 +18,7 @@ settings.load_profile("seeded")
 def uci():
     with MockUci() as server:
         yield server
+    gc.collect()  # a connection that is left open must not be blamed on a later test
 
 
 @pytest.fixture

@@ -122,7 +122,8 @@ def test_comments_and_docstrings_rerun_nothing(project):
     ],
 )
 def test_a_source_edit_reruns_only_its_dependants(project, file, target, expected):
-    with project.edited(file, "\nfrom ", "\nedited = 1\nfrom "):
+    start = "\nwith " if file.startswith("workflow") else "\nfrom "
+    with project.edited(file, start, f"\nedited = 1{start}"):
         assert project.pending(target) == expected
 
 

@@ -86,6 +86,7 @@ def _diagnose(error: BaseException, timeout: float) -> DownloadError:
     while cause is not None:
         match cause:
             case urllib.error.HTTPError(code=code):
+                cause.close()  # it holds the connection
                 kind = _PassingError if code >= 500 or code == 429 else DownloadError
                 return kind(f"the server answered HTTP {code} ({cause.reason})")
             case ssl.SSLCertVerificationError():
