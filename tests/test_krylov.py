@@ -117,7 +117,7 @@ def test_the_basis_is_orthonormal_and_accounts_for_every_product(width, rank, se
     factor = rng.standard_normal((200, rank)) * np.geomspace(1, 1e-4, rank)
     matrix, starts = factor @ factor.T, rng.standard_normal((width, 200))
     starts = np.vstack([starts, 0 * starts[0], 3 * starts[0]])  # these two add no direction
-    lanczos = Lanczos(starts, 15 * len(starts))
+    lanczos = Lanczos(starts, 15)
     while lanczos.steps < 15 and len(lanczos.next):
         lanczos.extend(lanczos.next @ matrix)
     ritz, both = lanczos.ritz(lanczos.steps), np.vstack([lanczos.basis, lanczos.next])

@@ -278,7 +278,7 @@ onstart:
 onsuccess:
     try:
         needed = [PLANNED[name] for name in NEEDED]
-        for one in {(one.code.key, *one.originals): one for one in needed}.values():
+        for one in {(one.code.key, *one.originals.items()): one for one in needed}.values():
             job.require_unchanged(one.code, one.originals)
     except (BenignError, OSError) as error:
         raise WorkflowError(str(error)) from None

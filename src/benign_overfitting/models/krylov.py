@@ -74,7 +74,7 @@ class Krylov:
         spare = max(width - len(targets), int(not targets.any()))
         starts = np.vstack([targets, stream(0, "lanczos").standard_normal((spare, data.n))])
         self._max_steps = max(1, max_size // len(starts))
-        self._lanczos = Lanczos(starts, self._max_steps * len(starts))
+        self._lanczos = Lanczos(starts, self._max_steps)
         # The exact products of K/n with the basis, a column for each of its vectors.
         self._at_probes = np.empty((len(self._probes), 0))
         self._at_tests = np.empty((len(data.x_test), 0))

@@ -34,9 +34,9 @@ class Lanczos:
     Each block is made orthogonal to all before it. One that adds fewer directions is smaller.
     """
 
-    def __init__(self, starts: Array, max_size: int) -> None:
+    def __init__(self, starts: Array, max_steps: int) -> None:
         # Memory is only spent on the rows that are written.
-        self._basis = np.empty((max_size + len(starts), starts.shape[1]))
+        self._basis = np.empty(((max_steps + 1) * len(starts), starts.shape[1]))
         self._projection = np.zeros((len(self._basis),) * 2)  # the lower half of V (K/n) Vᵀ
         self._threads, self._top = Threads(), 0.0
         lengths = np.linalg.norm(starts, axis=1, keepdims=True)
