@@ -12,11 +12,14 @@ from samples import noisy_sphere, risks, uci_split
 from sklearn.metrics.pairwise import rbf_kernel
 
 import benign_overfitting as bo
-from benign_overfitting.models import gram, infinite, krylov
+from benign_overfitting.analysis.spectrum import multiplicity, ntk_eigenvalue
+from benign_overfitting.models import gram, infinite
+from benign_overfitting.models.davidson import Davidson
 from benign_overfitting.models.dense import Spectrum
 from benign_overfitting.models.infinite import KernelSolver, gamma_path
 from benign_overfitting.models.krylov import Krylov
 from benign_overfitting.models.lanczos import Lanczos
+from benign_overfitting.models.low_rank import LowRank
 from benign_overfitting.models.simd.kernel_products import TangentProduct, tangent_cross_product
 from benign_overfitting.models.torch_products import TorchProduct
 
@@ -66,15 +69,13 @@ KINDS = "d = 1, d = 2, d = 200, repeated rows, nearly repeated rows, zero rows, 
 KINDS += ", badly scaled columns, far test points, large targets, one test point"
 
 
-@pytest.fixture(params=["numpy", "stored", "fused", "blocks"])
+@pytest.fixture(params=["numpy", "stored", "fused"])
 def products(request, monkeypatch):
     """Each way to multiply, at a size where it is not the usual one."""
     if request.param != "numpy":
         monkeypatch.setattr(gram, "_COMPILED_FROM", 0)
-    if request.param in ("fused", "blocks"):
-        monkeypatch.setattr(gram, "MAX_STORED_BYTES", 0)
-    if request.param == "blocks":
-        monkeypatch.setattr(krylov, "_BLOCKS_FROM", 0)
+    if request.param == "fused":  # and so by Davidson's method
+        monkeypatch.setattr(gram, "_MAX_STORED_BYTES", 0)
 
 
 @pytest.mark.parametrize("kind", KINDS.split(", "))
@@ -111,21 +112,55 @@ def test_every_product_is_the_kernels(n, dim, seed):
     np.testing.assert_allclose(crossed, bo.ntk(others, x) @ vectors.T, 0, 1e-8 * (scale + dim))
 
 
-@given(width=st.integers(1, 5), rank=st.integers(1, 60), seed=st.integers(0, 99))
-def test_the_basis_is_orthonormal_and_accounts_for_every_product(width, rank, seed):
+@pytest.mark.parametrize("method", [Lanczos, Davidson])
+@given(width=st.integers(1, 5), rank=st.integers(1, 120), seed=st.integers(0, 99))
+def test_the_basis_is_orthonormal_and_accounts_for_every_product(method, width, rank, seed):
     rng = np.random.default_rng(seed)
-    factor = rng.standard_normal((200, rank)) * np.geomspace(1, 1e-4, rank)
+    factor = rng.standard_normal((200, rank)) * np.geomspace(1, 1e-3, rank)
     matrix, starts = factor @ factor.T, rng.standard_normal((width, 200))
     starts = np.vstack([starts, 0 * starts[0], 3 * starts[0]])  # these two add no direction
-    lanczos = Lanczos(starts, 15)
-    while lanczos.steps < 15 and len(lanczos.next):
-        lanczos.extend(lanczos.next @ matrix)
-    ritz, both = lanczos.ritz(lanczos.steps), np.vstack([lanczos.basis, lanczos.next])
-    vectors = lanczos.basis.T @ ritz.vectors
-    np.testing.assert_allclose(both @ both.T, np.eye(len(both)), atol=1e-12)
+    rough = [LowRank(lambda x, z: x @ z.T, factor)] if method is Davidson else []
+    basis = method(starts, lambda rows: rows @ matrix, 120, *rough)
+    ritz = basis.ritz(basis.steps)
+    vectors = basis.combine(ritz.vectors)
+    images = matrix @ vectors / 200
+    outside = images - vectors * ritz.eigenvalues
+    np.testing.assert_allclose(basis.rows(1), ritz.vectors[1:] @ vectors.T, atol=1e-12)
+    np.testing.assert_allclose(vectors.T @ vectors, np.eye(vectors.shape[1]), atol=1e-12)
     np.testing.assert_allclose(ritz.starts @ vectors.T, starts, atol=1e-12)
-    accounted = vectors * ritz.eigenvalues + lanczos.next.T @ ritz.overflow
-    np.testing.assert_allclose(matrix @ vectors, accounted, atol=1e-10)
+    np.testing.assert_allclose(basis.images(ritz, np.arange(200)), images, atol=1e-12)
+    np.testing.assert_allclose(vectors.T @ outside, 0, atol=1e-12)
+    np.testing.assert_allclose(ritz.overflow.T @ ritz.overflow, outside.T @ outside, atol=1e-14)
+
+
+@pytest.mark.parametrize("length", [1, 1e-100, 1e100])
+@pytest.mark.parametrize("dim", [2, 8, 20])
+def test_the_rough_solution_is_close_where_the_ridge_is_large(dim, length):
+    data = noisy_sphere(1500, dim)
+    x, y = length * data.x_train, data.y_train
+    rough = LowRank(bo.ntk, x)
+    shift = 1000 * rough.floor
+    solved = rough.solve(y[None], np.array([shift]))[0]
+    image = bo.ntk(x, x) @ solved / (1500 * shift) + solved
+    assert np.linalg.norm(image / np.linalg.norm(image) - y / np.linalg.norm(y)) < 0.02
+
+
+def test_the_first_harmonics_leave_out_the_rest_of_the_spectrum():
+    # With 271 landmarks and d = 20, orders 0 to 2 fit.
+    rest = 0.5 - sum(ntk_eigenvalue(20, h) * multiplicity(20, h) for h in range(3))
+    floor = LowRank(bo.ntk, noisy_sphere(1500, 20).x_train).floor
+    assert floor == pytest.approx(rest / 1500, rel=1e-6)
+
+
+def test_davidsons_method_needs_far_fewer_products(monkeypatch):
+    def steps():
+        solver = KernelSolver(noisy_sphere(1500, 20))
+        solver.ridge(GAMMAS)
+        return solver._method._basis.steps
+
+    by_lanczos = steps()
+    monkeypatch.setattr(gram, "_MAX_STORED_BYTES", 0)
+    assert steps() < by_lanczos / 3
 
 
 def test_targets_of_zero_give_the_zero_function(products):
@@ -142,13 +177,13 @@ def test_float32_keeps_the_angle_between_close_points():
 
 @pytest.mark.parametrize("stored_bytes", [0, 1e9])
 def test_a_kernel_of_ones_own(stored_bytes, monkeypatch):
-    monkeypatch.setattr(gram, "MAX_STORED_BYTES", stored_bytes)
+    monkeypatch.setattr(gram, "_MAX_STORED_BYTES", stored_bytes)
     data, kernel, gammas = uci_split("wine", 700), partial(rbf_kernel, gamma=0.1), GAMMAS[:50]
     expected = exact(data, lambda values: 1 / (values + gammas), kernel)
     assert_promise(bo.kernel_ridge(data, gammas, kernel), expected)
 
 
-@pytest.mark.parametrize("n", [30, 700])
+@pytest.mark.parametrize(("n", "stored_bytes"), [(30, 1e9), (700, 1e9), (700, 0)])
 @pytest.mark.parametrize(
     ("kernel", "message"),
     [
@@ -158,7 +193,8 @@ def test_a_kernel_of_ones_own(stored_bytes, monkeypatch):
         ("cosine", "or a function"),
     ],
 )
-def test_a_bad_kernel_is_refused(kernel, message, n):
+def test_a_bad_kernel_is_refused(kernel, message, n, stored_bytes, monkeypatch):
+    monkeypatch.setattr(gram, "_MAX_STORED_BYTES", stored_bytes)
     with pytest.raises(bo.InputError, match=message):
         bo.kernel_ridge(noisy_sphere(n), [0.1], kernel)
 

@@ -46,3 +46,10 @@ def require_semidefinite(eigenvalues: Array) -> Array:
             f"the kernel is not positive semidefinite: K/n has the eigenvalue {eigenvalues[0]:.3g}"
         )
     return np.maximum(eigenvalues, 0)
+
+
+def whiten(matrix: Array) -> tuple[Array, Array]:
+    """Descending eigenvalues λ above rounding noise, and their eigenvectors over √λ."""
+    values, vectors = np.linalg.eigh(matrix)
+    keep = np.flatnonzero(values > 1e-11 * values.max(initial=0))[::-1]
+    return values[keep], vectors[:, keep] / np.sqrt(values[keep])

@@ -20,7 +20,7 @@ Kernel = Callable[[Array, Array], Array]
 Product = Callable[[Array], Array]
 
 _TILE_ENTRIES, _MIN_TILE_ROWS = 1 << 17, 64
-MAX_STORED_BYTES = 1e9
+_MAX_STORED_BYTES = 1e9
 # Below this n, loading the compiled loops takes longer than they save.
 _COMPILED_FROM = 1800
 # Past these, BLAS gains more in multiplying than NumPy loses in computing the kernel.
@@ -75,18 +75,23 @@ def cross_product(kernel: Kernel, x: Array, z: Array, columns: Array) -> Array:
     return product
 
 
+def is_stored(kernel: Kernel, n: int) -> bool:
+    """Whether the CPU keeps the Gram matrix. The tangent kernel's takes 2 bytes for an entry."""
+    return (2 if kernel is ntk else 8) * n * n <= _MAX_STORED_BYTES
+
+
 def products(kernel: Kernel, x: Array, torch_device: str | None) -> Iterator[Product]:
     """Ways to multiply by the Gram matrix. Each is slower and more exact than the one before."""
     n = len(x)
     if torch_device:
         yield TorchProduct(x, torch_device)
     elif kernel is ntk and n >= _COMPILED_FROM:
-        if 2 * n * n <= MAX_STORED_BYTES:
+        if is_stored(kernel, n):
             yield TangentProduct(x, np.float64, stored=True)
         else:
             yield TangentProduct(x, np.float32, stored=False)
         yield TangentProduct(x, np.float64, stored=False)
-    elif 8 * n * n <= MAX_STORED_BYTES:
+    elif is_stored(kernel, n):
         yield partial(_stored_product, matrix(kernel, x), Threads())
     else:
         yield lambda vectors: cross_product(kernel, x, x, vectors.T).T

@@ -4,7 +4,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,11 +13,14 @@ from benign_overfitting.arrays import Array, positive_number
 from benign_overfitting.data.split import Split
 from benign_overfitting.errors import InputError
 from benign_overfitting.models import gram
+from benign_overfitting.models.davidson import Davidson
 from benign_overfitting.models.dense import Spectrum
 from benign_overfitting.models.filters import Filter, descent_filter, ridge_filter
 from benign_overfitting.models.kernels import KernelModel, KernelName, resolve
-from benign_overfitting.models.krylov import Krylov, UnresolvedError
+from benign_overfitting.models.krylov import Basis, Krylov, UnresolvedError
+from benign_overfitting.models.lanczos import Lanczos
 from benign_overfitting.models.limits import MAX_DENSE_SAMPLES, require_kernel_size
+from benign_overfitting.models.low_rank import LowRank
 from benign_overfitting.models.ntk import ntk
 from benign_overfitting.models.passes import Backend, choose_backend
 from benign_overfitting.models.run import Model, RidgePath, Run, Schedule
@@ -26,6 +29,8 @@ from benign_overfitting.models.threads import one_blas_thread
 # Up to this n, times the square root of the number of draws, a dense factorisation is faster.
 _DENSE_UP_TO = 600
 _MAX_BASIS_SIZE, _MAX_BASIS_BYTES = 3000, 1.2e9
+# More draws than this help each other more in the Lanczos process.
+_MAX_DAVIDSON_DRAWS = 5
 
 
 class KernelSolver:
@@ -136,9 +141,17 @@ def _methods(
     """The ways to solve a path, each for when the one before it has failed."""
     draws, dense = len(targets), data.n <= MAX_DENSE_SAMPLES
     if not dense or data.n > _DENSE_UP_TO * math.sqrt(draws):
-        max_size = min(_MAX_BASIS_SIZE, data.n // 2, int(_MAX_BASIS_BYTES / 8 / data.n))
+        max_size, room = min(_MAX_BASIS_SIZE, data.n // 2), int(_MAX_BASIS_BYTES / 8 / data.n)
+        rough = cache(partial(LowRank, kernel, data.x_train))
+
+        def start(product: gram.Product) -> Basis:
+            # An approximation of K repays its cost where each product computes K anew.
+            if torch_device or gram.is_stored(kernel, data.n) or draws > _MAX_DAVIDSON_DRAWS:
+                return Lanczos(targets, product, min(max_size, room))
+            return Davidson(targets, product, min(max_size, room // 2), rough())
+
         for product in gram.products(kernel, data.x_train, torch_device):
-            yield Krylov(data, kernel, targets, product, max_size)
+            yield Krylov(data, kernel, partial(start, product))
     if dense:
         yield Spectrum(data, kernel, targets)
 

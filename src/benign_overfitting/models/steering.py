@@ -7,6 +7,7 @@ come from a randomly pivoted Cholesky factor, which grows as leaps lengthen and 
 import numpy as np
 
 from benign_overfitting.arrays import Array
+from benign_overfitting.models.filters import whiten
 from benign_overfitting.models.ntk import geometric_sum, ntk
 from benign_overfitting.randomness import stream
 
@@ -47,12 +48,12 @@ class Steering:
             weights = self._unexplained[rows]
             rows = self._rng.choice(rows, wanted, replace=False, p=weights / weights.sum())
         columns = ntk(self._x, self._x[rows]) - self._factor @ self._factor[rows].T
-        new = columns @ _whiten(columns[rows])[1]
+        new = columns @ whiten(columns[rows])[1]
         self._factor = np.hstack([self._factor, new])
         self._unexplained -= np.sum(new * new, axis=1)
         self._unexplained[rows] = 0
 
-        values, transform = _whiten(self._factor.T @ self._factor)
+        values, transform = whiten(self._factor.T @ self._factor)
         # The lower half of a partial factor's spectrum is too rough to steer by.
         keep = len(values) if complete else (len(values) + 1) // 2
         self.modes = (transform[:, :keep].T @ self._factor.T).astype(np.float32)
@@ -71,10 +72,3 @@ class Steering:
         correction = (modal - steps * r - pairs * g).astype(np.float32) @ self.modes
         decay = (q * modal).astype(np.float32) @ self.modes
         return steps * residual + pairs * drift + correction, residual + steps * drift - decay
-
-
-def _whiten(matrix: Array) -> tuple[Array, Array]:
-    """Descending eigenvalues λ above rounding noise, and their eigenvectors over √λ."""
-    values, vectors = np.linalg.eigh(matrix)
-    keep = np.flatnonzero(values > 1e-11 * values.max(initial=0))[::-1]
-    return values[keep], vectors[:, keep] / np.sqrt(values[keep])
