@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from unittest import mock
 
 import numba
@@ -8,16 +9,17 @@ import numpy as np
 import pytest
 from hypothesis import assume, example, given
 from hypothesis import strategies as st
-from samples import noisy_sphere
+from samples import noisy_sphere, risks, uci_split
 
 import benign_overfitting as bo
 from benign_overfitting.models.passes import open_passes
-from benign_overfitting.models.simd import network_passes
+from benign_overfitting.models.simd import chains, network_passes, ordering
 
 BUFFER = st.integers(0, 2)
+REAL_ADVANCE = chains.Chains.advance
 
 
-def check(hidden, output, x, push, backend, moves=((0, 1, 0), (1, 1, 0))):
+def check(hidden, output, x, push, backend, moves=((0, 1, 0), (1, 1, 0)), atol=1e-4):
     """The passes against their definitions, in float64. A move is (from, to, repeat)."""
     passes = open_passes(hidden, output, x, 10**9, "cpu", backend)
     samples, root = passes.samples(x), np.sqrt(len(output))
@@ -38,7 +40,7 @@ def check(hidden, output, x, push, backend, moves=((0, 1, 0), (1, 1, 0))):
         expected = start + step + repeat * (start - before)
         # Within float32 of a kink, either side is right.
         clear = ((np.abs(z) > 1e-6 * (np.abs(x) @ np.abs(start.T) + 10)) | (z == 0)).all(axis=0)
-        np.testing.assert_allclose(moved[clear], expected[clear], atol=1e-4)
+        np.testing.assert_allclose(moved[clear], expected[clear], atol=atol)
         check_outputs(f, moved)
 
 
@@ -95,6 +97,59 @@ def test_room_for_masks_changes_no_bit(dim, monkeypatch):
     assert np.array_equal(bo.train(network, data, 3000).network.hidden, roomy.network.hidden)
 
 
+@contextmanager
+def always_chains(entries=10**8, share=2):
+    def order(hidden, x, axes):
+        return ordering.for_chains(hidden @ axes)
+
+    with (
+        mock.patch.multiple(network_passes, order_if_they_pay=order, _CHAIN_WORK=0),
+        mock.patch.multiple(chains, _MAX_ENTRIES=entries, _MAX_SHARE=share),
+    ):
+        yield
+
+
+@given(
+    shape=st.tuples(st.integers(1, 300), st.integers(1, 2000), st.integers(1, 16)),
+    moves=st.lists(st.tuples(BUFFER, BUFFER, st.sampled_from([0, 0.5])), min_size=2, max_size=8),
+    force=st.sampled_from([0.003, 0.03, 0.3, 3]),
+    entries=st.sampled_from([0, 30_000, 10**8]),
+    share=st.sampled_from([0.05, 2]),
+    degenerate=st.booleans(),
+)
+@example((300, 2000, 7), [(0, 0, 0)] * 8, 0.03, 10**8, 2, False)
+def test_chains_match_the_definition(shape, moves, force, entries, share, degenerate):
+    """Moves within the slack and past it, with room for none, some or all of the lists."""
+    (n, width, dim), rng = shape, np.random.default_rng(0)
+    x, hidden = rng.standard_normal((n, dim)) * 0.7 ** np.arange(dim), rng.normal(size=(width, dim))
+    if degenerate:
+        x[::3], x[1::5], hidden[::4], hidden[1::7] = x[-1], 0, hidden[-1], 0
+    push = force * rng.standard_normal(n)
+    with always_chains(entries, share):
+        check(hidden, rng.standard_normal(width), x, push, "numba", moves, atol=1e-4 * force)
+
+
+@pytest.mark.parametrize("name", ["abalone", "wine"])
+def test_chains_serve_the_papers_tables_and_change_no_risk(name, monkeypatch):
+    data = uci_split(name, 500)
+    network = bo.Network.antisymmetric(4000, data.dim)
+    with mock.patch.object(chains.Chains, "advance", autospec=True) as advance:
+        advance.side_effect = REAL_ADVANCE
+        chained = bo.train(network, data, 400, method="step")
+    assert advance.call_count >= 400
+    monkeypatch.setattr(network_passes, "_CHAIN_WORK", np.inf)
+    boxed = bo.train(network, data, 400, method="step")
+    np.testing.assert_allclose(risks(chained), risks(boxed), rtol=2e-5)
+
+
+@pytest.mark.parametrize("method", ["leap", "step"])
+def test_checkpoints_change_no_bit_of_a_run_in_chains(method):
+    network, data = bo.Network.antisymmetric(6000, 7), uci_split("abalone", 400)
+    plain = bo.train(network, data, 800, method=method)
+    dense = bo.train(network, data, 800, method=method, checkpoints=range(0, 800, 7))
+    assert np.array_equal(plain.network.hidden, dense.network.hidden)
+
+
 def uses_boxes(hidden, x):
     passes = open_passes(hidden, np.ones(len(hidden)), x, 10**9, "cpu", "numba")
     return len(passes.samples(x).columns) > 0
@@ -120,8 +175,9 @@ def test_every_sample_inside_a_box_is_visited(dim):
 
 
 @pytest.mark.skipif(numba.config.NUMBA_NUM_THREADS < 2, reason="needs two cores")
-def test_thread_count_changes_no_bit():
-    network, data, curves = bo.Network.antisymmetric(30_000, 3), noisy_sphere(200), []
+@pytest.mark.parametrize("dim", [3, 7])  # in boxes, and in chains
+def test_thread_count_changes_no_bit(dim):
+    network, data, curves = bo.Network.antisymmetric(30_000, dim), noisy_sphere(200, dim), []
     for threads in (1, 2):
         numba.set_num_threads(threads)
         curves.append(bo.train(network, data, 2000).curves)

@@ -76,6 +76,7 @@ class Leaper:
         self._leaped = np.zeros(data.n)  # the pushes of all leaps so far; see _overshoot
         self._length = 2.0
         self._resume_at, self._pause, self._paused = 0.0, _SHORTEST_PAUSE, False
+        self._tried = False
         self._drift_test: tuple[int, int, Array] | None = None  # its end, length and prediction
         self._last_proposal: Callable[[int], tuple[Array, Array]] | None = None
 
@@ -87,7 +88,7 @@ class Leaper:
         """
         self._sensitivity.observe(test_errors)
         if max(self._step_overshoot(), self._overshoot(self._leaped)) > _FATAL_OVERSHOOT:
-            if self._last_proposal:
+            if self._tried:  # even a rejected leap can change the order of later sums
                 raise RestartError
             self._resume_at = math.inf
 
@@ -131,7 +132,7 @@ class Leaper:
 
     def _leap(self, steps: int) -> float:
         """Attempt a leap, and return its error over what is allowed. Up to 1, it is kept."""
-        state = self._state
+        state, self._tried = self._state, True
         proposal = partial(self._steering.propose, state.residual, self._drift)
         total, expected = proposal(steps)
         lag = _LAG * (self._tolerance / _WIDE_TOLERANCE) ** 2 * state.iteration

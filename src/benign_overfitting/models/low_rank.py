@@ -43,10 +43,8 @@ def _candidates(kernel: Kernel, dim: int, rank: int) -> Iterator[Kernel]:
     orders = [h for h in even if dim + math.comb(h + dim - 1, h) <= 0.95 * rank]
     if kernel is ntk and dim > 1 and orders:
         cosines = np.linspace(0, 1, len(orders))
-        values = sum(
-            ntk_eigenvalue(dim, h) * multiplicity(dim, h) * legendre(dim, h, cosines)
-            for h in orders
-        )
+        masses = [ntk_eigenvalue(dim, h) * multiplicity(dim, h) for h in orders]
+        values = np.dot(masses, [legendre(dim, h, cosines) for h in orders])
         series = np.polynomial.Polynomial.fit(cosines**2, values, len(orders) - 1, domain=[])
         yield partial(_first_harmonics, series=series)
 

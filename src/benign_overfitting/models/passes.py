@@ -23,13 +23,21 @@ class Passes(Protocol):
         """f(x_i) = Σ_j a_j relu(w_j·x_i) / √m."""
 
     def advance(
-        self, weights: Any, samples: Any, push: Array, out: Any, repeat: float, before: Any
+        self,
+        weights: Any,
+        samples: Any,
+        push: Array,
+        out: Any,
+        repeat: float,
+        before: Any,
+        aside: bool = False,
     ) -> Array:
         """Move the weights into ``out``, which may be ``weights``, and return f there.
 
         out_j = w_j + a_j / √m · Σ_i 1{w_j·x_i > 0} push_i x_i + repeat · (w_j − before_j).
         Activation patterns may be remembered from one call to the next, so weights must change
-        in no other way, and every call must have the same ``samples``.
+        in no other way, and every call must have the same ``samples``. A call ``aside`` changes no
+        bit of any later result.
         """
 
     def spare(self) -> Any:

@@ -48,10 +48,10 @@ class State:
         self._attempted: _Leap | None = None
         self._last: _Leap | None = None
 
-    def _update(self, total: Array, out: Any, repeat: float = 0) -> Array:
+    def _update(self, total: Array, out: Any, repeat: float = 0, aside: bool = False) -> Array:
         """Write the updated weights to ``out``, and return their residual."""
         push = total * (2 * self.learning_rate / self.data.n)
-        f = self._passes.advance(self._weights, self._train, push, out, repeat, self._before)
+        f = self._passes.advance(self._weights, self._train, push, out, repeat, self._before, aside)
         self.updates += 1
         return np.asarray(self.data.y_train - f)
 
@@ -113,7 +113,9 @@ class State:
             self._within = self._passes.spare()
         steps = self._last.steps - (self.iteration - iteration)
         share = steps / self._last.steps
-        residual = self._update(total(steps) - share * self._last.total, self._within, share - 1)
+        residual = self._update(
+            total(steps) - share * self._last.total, self._within, share - 1, aside=True
+        )
         return residual, self.data.y_test - self._passes.forward(self._within, self._test)
 
     def hidden(self) -> Array:

@@ -105,6 +105,7 @@ class TorchPasses:
         out: Tensor,
         repeat: float,
         before: Tensor | None,
+        aside: bool = False,
     ) -> Array:
         # In column order, the thin product below is faster.
         pushed = (samples.T * self._float32(push / self._root)).contiguous().T

@@ -49,9 +49,10 @@ def for_run(experiment: Experiment, cores: int) -> Resources:
     # A generous count of updates, at 5e9 pairs of a weight and a sample each second.
     leaps = min(iterations, 2000 + 3e8 / model.width)
     updates = iterations if model.training.method == "step" else leaps
+    chains_mb = min(model.width * n // 10**6, 800)
     return Resources(
         threads=min(max(1, cores // 8), 4) if weights * n > 1e8 else 1,
-        mem_mb=BASE_MB + 100 + 80 * weights // 10**6 + min(n // 10, 2500),
+        mem_mb=BASE_MB + 100 + chains_mb + 80 * weights // 10**6 + min(n // 10, 2500),
         runtime=10 + math.ceil(updates * weights * n / 5e9 / 60),
     ).on_device(model.training)
 

@@ -30,8 +30,8 @@ def load_or_compile(loop: Any, signature: tuple[Any, ...]) -> None:
         loop.compile(signature)
         return
     folder = Path(loop.stats.cache_path)
-    # Numba's cache notices an edit to the loop's own file, and not to these two.
-    shared = "".join(sha256(Path(file))[:8] for file in (__file__, lanes.__file__))
+    # Numba's cache notices an edit to the loop's own file, and not to those that it imports.
+    shared = "".join(sha256(file)[:8] for file in sorted(Path(__file__).parent.glob("*.py")))
     # Every user of a shared install must be able to take the lock.
     with FileLock(folder / "loops.lock", mode=0o666):
         stamp = folder / f"{loop.__name__}.stamp"

@@ -17,7 +17,6 @@ from benign_overfitting.models.simd.lanes import (
     LANES,
     PARTS,
     add,
-    add_neighbours,
     copy_sign,
     fma,
     load,
@@ -32,6 +31,7 @@ from benign_overfitting.models.simd.lanes import (
     store_parts,
     sub,
     take_next,
+    totals,
     where_positive,
     widen,
     zeros,
@@ -107,10 +107,7 @@ def _apply(tile: Array, read: Any, across: Array, down: Array, sums: Any, parts:
             entries = read(tile, i, v)
             store_parts(parts, i, mul(entries, vector))
             mirrored = fma(entries, splat(down[v, i]), mirrored)
-        # All rows' sums are finished together, by a tree whose root is the last vector of `parts`.
-        for k in range(PARTS - 1):
-            store(parts, PARTS + k, add_neighbours(load(parts, 2 * k), load(parts, 2 * k + 1)))
-        store(sums[0], v, add(load(sums[0], v), widen(load(parts, 2 * PARTS - 2))))
+        store(sums[0], v, add(load(sums[0], v), widen(totals(parts))))
         store(sums[1], v, add(load(sums[1], v), widen(mirrored)))
 
 

@@ -26,11 +26,11 @@ FAST = ("reassoc", "contract", "nsz")
 
 
 class _Lanes(types.Type):
-    """``LANES`` numbers, which LLVM spreads over the target's vector registers."""
+    """``count`` numbers, which LLVM spreads over the target's vector registers."""
 
-    def __init__(self, dtype: types.Number) -> None:
-        self.dtype, self.vector = dtype, ir.VectorType(_ELEMENTS[dtype], LANES)
-        super().__init__(f"lanes({dtype})")
+    def __init__(self, dtype: types.Number, count: int = LANES) -> None:
+        self.dtype, self.vector = dtype, ir.VectorType(_ELEMENTS[dtype], count)
+        super().__init__(f"lanes({dtype}, {count})")
 
 
 register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
@@ -64,20 +64,20 @@ def _llvm(name: str, builder: Any, *values: Any) -> Any:
     vector = values[-1].type
     result = vector.element if "reduce" in name else vector
     signature = ir.FunctionType(result, [value.type for value in values])
-    full_name = f"llvm.{name}.v{LANES}f{32 if vector.element == _F32 else 64}"
+    full_name = f"llvm.{name}.v{vector.count}f{32 if vector.element == _F32 else 64}"
     function = cgutils.get_or_insert_function(builder.module, signature, full_name)
     return builder.call(function, values, fastmath=(*FAST, "nnan"))
 
 
-def _emit_splat(builder: Any, value: Any) -> Any:
-    empty = ir.VectorType(value.type, LANES)(None)
+def _emit_splat(builder: Any, value: Any, count: int = LANES) -> Any:
+    empty = ir.VectorType(value.type, count)(None)
     first = builder.insert_element(empty, value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), LANES)(None))
+    return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), count)(None))
 
 
 def _emit_bits(relation: str, builder: Any, vector: Any) -> Any:
     bits = builder.bitcast(
-        builder.fcmp_ordered(relation, vector, vector.type(None)), ir.IntType(LANES)
+        builder.fcmp_ordered(relation, vector, vector.type(None)), ir.IntType(vector.type.count)
     )
     return builder.zext(bits, ir.IntType(64))
 
@@ -118,7 +118,12 @@ def _element(lanes: _Lanes) -> types.Number:
     return lanes.dtype
 
 
-splat = _operation(_emit_splat, 1, _Lanes)
+def splatter(count: int) -> Any:
+    """The function that makes a vector of ``count`` copies of a number."""
+    return _operation(partial(_emit_splat, count=count), 1, partial(_Lanes, count=count))
+
+
+splat = splatter(LANES)
 narrow = _operation(lambda b, x: b.fptrunc(x, _single.vector), 1, lambda _: _single)
 widen = _operation(_emit_widen, 1, lambda _: _double)
 rounded = _operation(_emit_round, 1, lambda _: _whole)
@@ -139,30 +144,37 @@ negative_bits = _operation(partial(_emit_bits, "<"), 1, lambda _: types.uint64)
 count_bits = _operation(lambda b, word: b.ctpop(word), 1, lambda _: types.int64)
 total = _operation(_emit_total, 1, _element)
 # The sums of neighbouring pairs: those of the first operand, and then those of the second.
-add_neighbours = _operation(_emit_add_neighbours, 2)
+_add_neighbours = _operation(_emit_add_neighbours, 2)
 minimum = _operation(partial(_llvm, "vector.reduce.fmin"), 1, _element)
 maximum = _operation(partial(_llvm, "vector.reduce.fmax"), 1, _element)
 
 
-def _row(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _run(context: Any, builder: Any, signature: Any, values: Any, vector: ir.VectorType) -> Any:
     array = context.make_array(signature.args[0])(context, builder, values[0])
-    start = builder.gep(array.data, [builder.mul(values[1], values[1].type(LANES))])
-    return builder.bitcast(start, _Lanes(signature.args[0].dtype).vector.as_pointer())
+    start = builder.gep(array.data, [builder.mul(values[1], values[1].type(vector.count))])
+    return builder.bitcast(start, vector.as_pointer())
 
 
-@intrinsic
-def load(_: Any, array: Any, row: Any) -> Any:
-    """The ``row``-th run of ``LANES`` values in a contiguous array."""
-    signature = _Lanes(array.dtype)(array, types.intp)
-    return signature, lambda c, b, s, v: b.load(_row(c, b, s, v), align=4)
+def loader(count: int) -> Any:
+    """The function that reads the ``row``-th run of ``count`` values in a contiguous array."""
+
+    def read(_: Any, array: Any, row: Any) -> Any:
+        lanes = _Lanes(array.dtype, count)
+        signature = lanes(array, types.intp)
+        return signature, lambda c, b, s, v: b.load(_run(c, b, s, v, lanes.vector), align=4)
+
+    return intrinsic(read)
+
+
+load = loader(LANES)
 
 
 @intrinsic
 def store(_: Any, array: Any, row: Any, vector: Any) -> Any:
-    """Overwrite the run that :func:`load` reads."""
+    """Overwrite the run that a :func:`loader` reads."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _row(context, builder, signature, values), align=4)
+        builder.store(values[2], _run(context, builder, signature, values, vector.vector), align=4)
 
     return types.void(array, types.intp, vector), emit
 
@@ -183,6 +195,14 @@ def store_parts(_: Any, array: Any, place: Any, vector: Any) -> Any:
         builder.store(sums, builder.gep(runs, [values[1]]), align=4)
 
     return types.void(array, types.intp, vector), emit
+
+
+@register_jitable(forceinline=True, _nrt=False)
+def totals(parts: Array) -> Any:
+    """The totals of ``LANES`` vectors, from :func:`store_parts`. ``parts`` has room for a tree."""
+    for k in range(PARTS - 1):
+        store(parts, PARTS + k, _add_neighbours(load(parts, 2 * k), load(parts, 2 * k + 1)))
+    return load(parts, 2 * PARTS - 2)
 
 
 @intrinsic
@@ -221,7 +241,8 @@ def zeros(rows: int, dtype: Any = np.float32) -> Array:
 
 
 def aligned(values: Array, dtype: Any) -> Array:
-    """A copy of ``values``, whose last axis has ``LANES`` entries, that starts on a cache line."""
-    array: Array = zeros(values.size // LANES, dtype).reshape(values.shape)
+    """A copy of ``values`` that starts on a cache line."""
+    array: Array = zeros(values.size // LANES + 1, dtype).ravel()[: values.size]
+    array = array.reshape(values.shape)
     array[...] = values
     return array

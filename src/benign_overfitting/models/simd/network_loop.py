@@ -233,6 +233,20 @@ def _gradient(
 
 
 @inline
+def move_block(hidden: Array, block: int, a: Any, gradient: Array, move: Any, w: Array) -> None:
+    """Write a block's updated weights to ``moved``, and in float32 to ``w``."""
+    _, repeat, before, moved = move
+    for k in range(len(w)):
+        row = block * len(w) + k
+        weight = load(hidden, row)
+        if repeat:
+            weight = add(weight, scale(repeat, sub(weight, load(before, row))))
+        weight = add(weight, widen(mul(a, load(gradient, k))))
+        store(moved, row, weight)
+        store(w, k, narrow(weight))
+
+
+@inline
 def _run_chunk(
     blocks: range,
     network: Any,
@@ -244,7 +258,7 @@ def _run_chunk(
     scratch: Any,
 ) -> None:
     """One chunk of blocks. It is a function of its own so that threads share no reference count."""
-    (hidden, output, spread), (push, repeat, before, moved) = network, move
+    (hidden, output, spread), push = network, move[0]
     (w, gradient, spare, ignored, lists), (rows, columns, _) = scratch, samples
     dim, read, written = len(w), 0, 0
     for block in blocks:
@@ -258,13 +272,7 @@ def _run_chunk(
             if not known:
                 _evaluate(w, a, spread, samples, lists, ignored, mask, True)
             read += _gradient(mask, push, rows, columns, lists[1], gradient)
-            for k in range(dim):
-                weight = load(hidden, start + k)
-                if repeat:
-                    weight = add(weight, scale(repeat, sub(weight, load(before, start + k))))
-                weight = add(weight, widen(mul(a, load(gradient, k))))
-                store(moved, start + k, weight)
-                store(w, k, narrow(weight))
+            move_block(hidden, block, a, gradient, move, w)
         fits = written + len(spare) <= len(new)
         mask = new[written:] if fits else spare
         written += _evaluate(w, a, spread, samples, lists, f, mask, fits)
