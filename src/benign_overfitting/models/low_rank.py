@@ -21,7 +21,9 @@ _SAMPLE = 400
 # The share of the trace that float32 cannot explain.
 _LEAST_FLOOR = 1e-7
 _TILE_ROWS, _BAND_ROWS, _PARTS = 128, 2048, 8
+# The factor is cut off here, so that a freak row cannot overflow float32.
 _LARGEST = 1e15
+# Higher harmonics fit only in low dimensions, where the kernel itself does better.
 _MAX_ORDER = 8
 
 

@@ -32,7 +32,7 @@ class Resources:
 
 
 def _kernel_mb(n: int) -> int:
-    """A dense factorisation, or else the stored kernel with the Lanczos basis."""
+    """A dense factorisation, or else the stored kernel or its approximation, with a basis."""
     return 32 * n * n // 10**6 if n <= MAX_DENSE_SAMPLES else 2500
 
 
