@@ -13,13 +13,14 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 import benign_overfitting as bo
 from benign_overfitting.analysis.spectrum import multiplicity, ntk_eigenvalue
-from benign_overfitting.models import gram, infinite
+from benign_overfitting.models import bases, gram, infinite
 from benign_overfitting.models.davidson import Davidson
 from benign_overfitting.models.dense import Spectrum
 from benign_overfitting.models.infinite import KernelSolver, gamma_path
 from benign_overfitting.models.krylov import Krylov
 from benign_overfitting.models.lanczos import Lanczos
 from benign_overfitting.models.low_rank import LowRank
+from benign_overfitting.models.neighbours import Neighbours
 from benign_overfitting.models.simd.kernel_products import TangentProduct, tangent_cross_product
 from benign_overfitting.models.torch_products import TorchProduct
 
@@ -69,13 +70,16 @@ KINDS = "d = 1, d = 2, d = 200, repeated rows, nearly repeated rows, zero rows, 
 KINDS += ", badly scaled columns, far test points, large targets, one test point"
 
 
-@pytest.fixture(params=["numpy", "stored", "fused"])
+@pytest.fixture(params=["numpy", "stored", "low rank", "neighbours"])
 def products(request, monkeypatch):
     """Each way to multiply, at a size where it is not the usual one."""
     if request.param != "numpy":
         monkeypatch.setattr(gram, "_COMPILED_FROM", 0)
-    if request.param == "fused":  # and so by Davidson's method
+    if request.param in ("low rank", "neighbours"):  # fused products, for Davidson's method
         monkeypatch.setattr(gram, "_MAX_STORED_BYTES", 0)
+        monkeypatch.setattr(
+            bases, "_NEIGHBOURS_BELOW", 0 if request.param == "low rank" else np.inf
+        )
 
 
 @pytest.mark.parametrize("kind", KINDS.split(", "))
@@ -143,6 +147,34 @@ def test_the_rough_solution_is_close_where_the_ridge_is_large(dim, length):
     solved = rough.solve(y[None], np.array([shift]))[0]
     image = bo.ntk(x, x) @ solved / (1500 * shift) + solved
     assert np.linalg.norm(image / np.linalg.norm(image) - y / np.linalg.norm(y)) < 0.02
+
+
+@pytest.mark.parametrize("length", [1, 1e-60, 1e60])
+@pytest.mark.parametrize("gamma", [1e-8, 1e-6, 1e-4])
+def test_neighbours_leave_a_small_condition_number(gamma, length):
+    x = noisy_sphere(500).x_train * np.geomspace(0.5, 2, 500)[:, None]
+    x[:3] = np.outer([0, 2, -1], x[3])
+    inverse = Neighbours(length * x).solve(np.eye(500), np.full(500, gamma * length**2))
+    root = np.linalg.cholesky(bo.ntk(x, x) / 500 + gamma * np.eye(500))
+    assert np.linalg.cond(root.T @ inverse @ root) < 10 < np.linalg.cond(root) ** 2 / 100
+
+
+@given(dim=st.integers(1, 5), seed=st.integers(0, 99))
+def test_neighbours_are_exact_where_they_are_all_earlier_rows(dim, seed):
+    n = 17
+    x = np.random.default_rng(seed).standard_normal((n, dim))
+    gamma = 0.01 * np.mean(np.sum(x * x, axis=1)) / (4 * n)  # a whole decade, in their units
+    solved = Neighbours(x).solve(np.eye(n), np.full(n, gamma))
+    product = solved @ (bo.ntk(x, x) / n + gamma * np.eye(n))
+    np.testing.assert_allclose(product / product[0, 0], np.eye(n), atol=1e-4)
+
+
+def test_a_deep_path_with_a_stored_kernel_takes_few_products():
+    data = noisy_sphere(2600)
+    solvers = KernelSolver(data), KernelSolver(data, smallest_gamma=GAMMAS[-1])
+    by_lanczos, by_neighbours = (solver.ridge(GAMMAS)[0] for solver in solvers)
+    assert_promise(by_neighbours, risks(by_lanczos))
+    assert solvers[1]._method._basis.steps < solvers[0]._method._basis.steps / 5
 
 
 def test_the_first_harmonics_leave_out_the_rest_of_the_spectrum():
@@ -227,7 +259,7 @@ def test_a_run_ends_at_its_confirmed_crossing_as_the_dense_one_does(monkeypatch)
 @pytest.mark.parametrize(("gamma", "cause"), [(1e-18, "rounding errors"), (1e-7, "too few")])
 def test_a_path_out_of_reach_gives_no_number(gamma, cause, monkeypatch, products):
     monkeypatch.setattr(infinite, "MAX_DENSE_SAMPLES", 10)
-    monkeypatch.setattr(infinite, "_MAX_BASIS_SIZE", 20 if cause == "too few" else 300)
+    monkeypatch.setattr(bases, "_MAX_SIZE", 20 if cause == "too few" else 300)
     with pytest.raises(bo.InputError, match=cause):
         bo.kernel_ridge(awkward("d = 2" if cause == "too few" else "d = 1"), [gamma])
 

@@ -12,15 +12,12 @@ from numpy.typing import ArrayLike
 from benign_overfitting.arrays import Array, positive_number
 from benign_overfitting.data.split import Split
 from benign_overfitting.errors import InputError
-from benign_overfitting.models import gram
-from benign_overfitting.models.davidson import Davidson
+from benign_overfitting.models import bases, gram
 from benign_overfitting.models.dense import Spectrum
 from benign_overfitting.models.filters import Filter, descent_filter, ridge_filter
 from benign_overfitting.models.kernels import KernelModel, KernelName, resolve
-from benign_overfitting.models.krylov import Basis, Krylov, UnresolvedError
-from benign_overfitting.models.lanczos import Lanczos
+from benign_overfitting.models.krylov import Krylov, UnresolvedError
 from benign_overfitting.models.limits import MAX_DENSE_SAMPLES, require_kernel_size
-from benign_overfitting.models.low_rank import LowRank
 from benign_overfitting.models.ntk import ntk
 from benign_overfitting.models.passes import Backend, choose_backend
 from benign_overfitting.models.run import Model, RidgePath, Run, Schedule
@@ -28,15 +25,13 @@ from benign_overfitting.models.threads import one_blas_thread
 
 # Up to this n, times the square root of the number of draws, a dense factorisation is faster.
 _DENSE_UP_TO = 600
-_MAX_BASIS_SIZE, _MAX_BASIS_BYTES = 3000, 1.2e9
-# More draws than this help each other more in the Lanczos process.
-_MAX_DAVIDSON_DRAWS = 5
 
 
 class KernelSolver:
     """Solves any path for each row of ``targets``, by default for the data's own targets alone.
 
     Work done for one path serves the next. Each method gives a run for each row of ``targets``.
+    Knowing the ``smallest_gamma`` that will be asked for can make it faster.
     """
 
     def __init__(
@@ -46,6 +41,7 @@ class KernelSolver:
         targets: Array | None = None,
         device: str = "cpu",
         backend: Backend | None = None,
+        smallest_gamma: float | None = None,
     ) -> None:
         require_kernel_size(data.n)
         self._kernel = kernel = resolve(kernel, data.x_train)
@@ -57,7 +53,7 @@ class KernelSolver:
         if kernel is ntk and data.n > _DENSE_UP_TO:
             data, self._targets, self._unfittable = _merge_repeats(data, self._targets)
         self._x = data.x_train
-        self._methods = _methods(data, kernel, self._targets, torch_device)
+        self._methods = _methods(data, kernel, self._targets, torch_device, smallest_gamma)
         self._method = next(self._methods)
         self.top_eigenvalue = float(self._method.eigenvalues[-1])
 
@@ -136,20 +132,16 @@ def _merge_repeats(data: Split, targets: Array) -> tuple[Split, Array, Array]:
 
 
 def _methods(
-    data: Split, kernel: gram.Kernel, targets: Array, torch_device: str | None
+    data: Split,
+    kernel: gram.Kernel,
+    targets: Array,
+    torch_device: str | None,
+    smallest_gamma: float | None,
 ) -> Iterator[Krylov | Spectrum]:
     """The ways to solve a path, each for when the one before it has failed."""
     draws, dense = len(targets), data.n <= MAX_DENSE_SAMPLES
     if not dense or data.n > _DENSE_UP_TO * math.sqrt(draws):
-        max_size, room = min(_MAX_BASIS_SIZE, data.n // 2), int(_MAX_BASIS_BYTES / 8 / data.n)
-        rough = cache(partial(LowRank, kernel, data.x_train))
-
-        def start(product: gram.Product) -> Basis:
-            # An approximation of K repays its cost where each product computes K anew.
-            if torch_device or gram.is_stored(kernel, data.n) or draws > _MAX_DAVIDSON_DRAWS:
-                return Lanczos(targets, product, min(max_size, room))
-            return Davidson(targets, product, min(max_size, room // 2), rough())
-
+        start = bases.choose(kernel, data.x_train, targets, bool(torch_device), smallest_gamma)
         for product in gram.products(kernel, data.x_train, torch_device):
             yield Krylov(data, kernel, partial(start, product))
     if dense:
@@ -186,7 +178,8 @@ def kernel_ridge(
     between the rows of two arrays. It may be called from several threads at once.
     """
     path = RidgePath.checked(gammas)
-    return KernelSolver(data, kernel, device=device, backend=backend).ridge(path)[0]
+    solver = KernelSolver(data, kernel, None, device, backend, float(path.min()))
+    return solver.ridge(path)[0]
 
 
 def gamma_path(smallest: float, largest: float) -> Array:

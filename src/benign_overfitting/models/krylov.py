@@ -43,8 +43,8 @@ class Basis(Protocol):
     def images(self, ritz: Ritz, places: Array) -> Array:
         """(K/n) VᵀS at some training rows, as the present ``ritz`` has it."""
 
-    def grow(self, solutions: Sequence[Solution], excesses: Array) -> None:
-        """Take more steps, if it can. ``excesses`` has each draw's residuals over their aims."""
+    def grow(self, solutions: Sequence[Solution], aims: Array) -> None:
+        """Take more steps, if it can, to bring each draw's own residuals below its ``aims``."""
 
 
 def _rms(values: Array) -> Array:
@@ -100,7 +100,7 @@ class Krylov:
                 bar.set_postfix_str(f"residual {excess:.3g} times its limit", refresh=False)
                 # An early point's residual counts against every later one.
                 aims = np.minimum.accumulate(aims[:, ::-1], axis=1)[:, ::-1]
-                basis.grow(solutions, np.array([one.own_residual for one in solutions]) / aims)
+                basis.grow(solutions, aims)
                 if basis.steps == steps:
                     self._check_rounding(solutions)
                     raise UnresolvedError(f"{steps:,} products with the kernel were too few")

@@ -51,8 +51,9 @@ class Lanczos:
         within, following = np.vsplit(self._span.rows[:, places], [self._ends[-2]])
         return np.asarray(within.T @ ritz.vectors * ritz.eigenvalues + following.T @ ritz.overflow)
 
-    def grow(self, solutions: Sequence[Solution], excesses: Array) -> None:
-        decades = np.clip(np.log10(max(1, excesses.max())), 0.5, 3)
+    def grow(self, solutions: Sequence[Solution], aims: Array) -> None:
+        excess = np.max([one.own_residual for one in solutions] / aims)
+        decades = np.clip(np.log10(max(1, excess)), 0.5, 3)
         self._reach(math.ceil(self.steps * _GROWTH**decades))
 
     def _reach(self, steps: int) -> None:

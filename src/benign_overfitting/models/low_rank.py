@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -61,7 +61,7 @@ def _fit(kernel: Kernel, landmarks: Array, sample: Array) -> tuple[float, Kernel
 class LowRank:
     """K/n ≈ F Fᵀ, where F mixes the kernel's columns at some rows, the landmarks.
 
-    ``floor`` is the mean eigenvalue of what this leaves out.
+    See :class:`benign_overfitting.models.davidson.Rough`.
     """
 
     def __init__(self, kernel: Kernel, x: Array) -> None:
@@ -71,43 +71,49 @@ class LowRank:
         landmarks, sample = x[rows[:count]], x[rows[count : count + _SAMPLE]]
         fit = partial(_fit, landmarks=landmarks, sample=sample)
         fits = self._threads.map(fit, list(_candidates(kernel, x.shape[1], count)))
-        explained, chosen, mixtures = max(fits, key=lambda one: one[0])
+        explained, self._kernel, self._mixtures = max(fits, key=lambda one: one[0])
         trace = abs(float(np.trace(evaluate(kernel, sample, sample)))) or 1
         self.floor = max(trace - explained, _LEAST_FLOOR * trace) / len(sample) / n
-
         self._scale = trace / len(sample)  # of K, which keeps float32 within its range
-        mixtures /= math.sqrt(n * self._scale)
-        self._factor = np.empty((n, mixtures.shape[1]), np.float32)
-        self._bands = slices(n, _BAND_ROWS)
+        self._x, self._landmarks, self._bands = x, landmarks, slices(n, _BAND_ROWS)
+
+    @cached_property
+    def _factorised(self) -> tuple[Array, Array, Array]:
+        """F, and the eigenvalues and eigenvectors of FᵀF."""
+        mixtures = self._mixtures / math.sqrt(len(self._x) * self._scale)
+        factor = np.empty((len(self._x), mixtures.shape[1]), np.float32)
 
         def fill(band: slice) -> Array:
-            tiles = slices(len(x[band]), _TILE_ROWS)
-            columns = np.vstack([evaluate(chosen, x[band][rows], landmarks) for rows in tiles])
-            self._factor[band] = np.clip(columns @ mixtures, -_LARGEST, _LARGEST)
-            rounded = self._factor[band].astype(np.float64)
+            x = self._x[band]
+            tiles = [
+                evaluate(self._kernel, x[at], self._landmarks) for at in slices(len(x), _TILE_ROWS)
+            ]
+            factor[band] = np.clip(np.vstack(tiles) @ mixtures, -_LARGEST, _LARGEST)
+            rounded = factor[band].astype(np.float64)
             return np.asarray(rounded.T @ rounded)
 
         parts = slices(len(self._bands), -(-len(self._bands) // _PARTS))
         products = sum(self._threads.map(lambda part: sum(map(fill, self._bands[part])), parts))
-        self._eigenvalues, self._vectors = np.linalg.eigh(products)
+        return factor, *np.linalg.eigh(products)
 
     def leading(self) -> Array:
         """A row near the top eigenvector, and with a little of every other."""
-        top = self._times(np.eye(1, len(self._eigenvalues))[:, ::-1])
+        top = self._times(np.eye(1, self._mixtures.shape[1])[:, ::-1])
         noise = stream(0, "leading").standard_normal(top.shape)
         return np.asarray(top + 1e-6 * (np.abs(top).max() or 1) * noise)
 
     def solve(self, rows: Array, shifts: Array) -> Array:
-        """A multiple of (K/n + γ)⁻¹ r, roughly, for each of the ``rows`` r and its shift γ."""
+        factor, eigenvalues, vectors = self._factorised
         sizes = np.abs(rows).max(axis=1, keepdims=True)
         rows = (rows / np.where(sizes > 0, sizes, 1)).astype(np.float32)
-        within = self._threads.map(lambda band: rows[:, band] @ self._factor[band], self._bands)
-        divisors = np.maximum(self._eigenvalues, 0) + (self.floor + shifts[:, None]) / self._scale
-        weights = np.sum(within, axis=0, dtype=np.float64) @ self._vectors / divisors
+        within = self._threads.map(lambda band: rows[:, band] @ factor[band], self._bands)
+        divisors = np.maximum(eigenvalues, 0) + (self.floor + shifts[:, None]) / self._scale
+        weights = np.sum(within, axis=0, dtype=np.float64) @ vectors / divisors
         return rows - self._times(weights)
 
     def _times(self, weights: Array) -> Array:
         """Rows that are mixed by ``weights`` from the eigenvectors, each of length √λ."""
-        mixed = (self._vectors @ weights.T).astype(np.float32)
-        products = self._threads.map(lambda band: self._factor[band] @ mixed, self._bands)
+        factor, _, vectors = self._factorised
+        mixed = (vectors @ weights.T).astype(np.float32)
+        products = self._threads.map(lambda band: factor[band] @ mixed, self._bands)
         return np.vstack(products, dtype=np.float64).T

@@ -1,0 +1,51 @@
+"""The choice of a basis for the Krylov solver. See docs/kernel-methods.md."""
+
+from collections.abc import Callable
+from functools import partial
+
+from benign_overfitting.arrays import Array
+from benign_overfitting.models.davidson import Davidson, Rough
+from benign_overfitting.models.gram import Kernel, Product, is_stored
+from benign_overfitting.models.krylov import Basis
+from benign_overfitting.models.lanczos import Lanczos
+from benign_overfitting.models.low_rank import LowRank
+from benign_overfitting.models.neighbours import Neighbours
+from benign_overfitting.models.ntk import ntk
+from benign_overfitting.models.threads import one_blas_thread
+
+_MAX_SIZE, _MAX_BYTES = 3000, 1.2e9
+# More draws than this help each other more in the Lanczos process.
+_MAX_DAVIDSON_DRAWS = 5
+# Neighbours do better than a low rank where they leave less than this share of what that leaves.
+_NEIGHBOURS_BELOW = 0.7
+# A stored K has cheap products. Neighbours pay from this n, if they leave little unexplained, and
+# if the path ends well below their floor.
+_STORED_FROM, _STORED_UNEXPLAINED, _STORED_DEPTH = 2500, 0.06, 0.2
+
+
+@one_blas_thread()
+def choose(
+    kernel: Kernel, x: Array, targets: Array, through_torch: bool, smallest_gamma: float | None
+) -> Callable[[Product], Basis]:
+    """The function that starts the fastest basis, given a way to multiply by K."""
+    (draws, n), room = targets.shape, int(_MAX_BYTES / 8 / len(x))
+    size = min(_MAX_SIZE, n // 2)
+    few = draws <= _MAX_DAVIDSON_DRAWS
+    if few and not through_torch and (rough := _rough(kernel, x, smallest_gamma)):
+        # It keeps each vector's product too.
+        return partial(Davidson, targets, max_size=min(size, room // 2), rough=rough)
+    return partial(Lanczos, targets, max_size=min(size, room))
+
+
+def _rough(kernel: Kernel, x: Array, smallest_gamma: float | None) -> Rough | None:
+    """An approximation of K that repays its cost, if there is one."""
+    if not is_stored(kernel, len(x)):
+        low_rank = LowRank(kernel, x)
+        if kernel is ntk and (near := Neighbours(x)).floor < _NEIGHBOURS_BELOW * low_rank.floor:
+            return near
+        return low_rank
+    if kernel is ntk and len(x) >= _STORED_FROM and smallest_gamma:
+        near = Neighbours(x)
+        if near.unexplained < _STORED_UNEXPLAINED and smallest_gamma < _STORED_DEPTH * near.floor:
+            return near
+    return None
