@@ -10,6 +10,7 @@ from samples import gaussian, noisy_sphere, risks, uci_split
 
 import benign_overfitting as bo
 from benign_overfitting.data.prepare import sphere
+from benign_overfitting.models import threads
 
 
 def autograd(network, data, iterations, learning_rate):
@@ -88,9 +89,10 @@ def test_degenerate_inputs_train(fill):
     assert risks(run)[-1, 0] == pytest.approx(np.mean((y - fill * y.mean()) ** 2), rel=1e-4)
 
 
-def test_memory_holds_no_n_by_n_or_n_by_m_matrix():
+def test_memory_holds_no_n_by_n_or_n_by_m_matrix(monkeypatch):
+    monkeypatch.setattr(threads, "thread_count", lambda: 1)  # each has room that grows with n
     network, data = bo.Network.antisymmetric(4000, 7), noisy_sphere(20_000, dim=7)
-    bo.train(network, noisy_sphere(9, dim=7), 1)
+    bo.train(network, noisy_sphere(300, dim=7), 100)  # loads the loops, that of the chains too
     tracemalloc.start()
     bo.train(network, data, 300)
     peak = tracemalloc.get_traced_memory()[1]
