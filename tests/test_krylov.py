@@ -143,7 +143,7 @@ def test_the_rough_solution_is_close_where_the_ridge_is_large(dim, length):
     data = noisy_sphere(1500, dim)
     x, y = length * data.x_train, data.y_train
     rough = LowRank(bo.ntk, x)
-    shift = 1000 * rough.floor
+    shift = 1000 * rough.remainder
     solved = rough.solve(y[None], np.array([shift]))[0]
     image = bo.ntk(x, x) @ solved / (1500 * shift) + solved
     assert np.linalg.norm(image / np.linalg.norm(image) - y / np.linalg.norm(y)) < 0.02
@@ -180,8 +180,8 @@ def test_a_deep_path_with_a_stored_kernel_takes_few_products():
 def test_the_first_harmonics_leave_out_the_rest_of_the_spectrum():
     # With 271 landmarks and d = 20, orders 0 to 2 fit.
     rest = 0.5 - sum(ntk_eigenvalue(20, h) * multiplicity(20, h) for h in range(3))
-    floor = LowRank(bo.ntk, noisy_sphere(1500, 20).x_train).floor
-    assert floor == pytest.approx(rest / 1500, rel=1e-6)
+    remainder = LowRank(bo.ntk, noisy_sphere(1500, 20).x_train).remainder
+    assert remainder == pytest.approx(rest / 1500, rel=1e-6)
 
 
 def test_davidsons_method_needs_far_fewer_products(monkeypatch):

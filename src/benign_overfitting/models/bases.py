@@ -19,7 +19,7 @@ _MAX_DAVIDSON_DRAWS = 5
 # Neighbours do better than a low rank where they leave less than this share of what that leaves.
 _NEIGHBOURS_BELOW = 0.7
 # A stored K has cheap products. Neighbours pay from this n, if they leave little unexplained, and
-# if the path ends well below their floor.
+# if the path ends well below their remainder.
 _STORED_FROM, _STORED_UNEXPLAINED, _STORED_DEPTH = 2500, 0.06, 0.2
 
 
@@ -41,11 +41,17 @@ def _rough(kernel: Kernel, x: Array, smallest_gamma: float | None) -> Rough | No
     """An approximation of K that repays its cost, if there is one."""
     if not is_stored(kernel, len(x)):
         low_rank = LowRank(kernel, x)
-        if kernel is ntk and (near := Neighbours(x)).floor < _NEIGHBOURS_BELOW * low_rank.floor:
+        if (
+            kernel is ntk
+            and (near := Neighbours(x)).remainder < _NEIGHBOURS_BELOW * low_rank.remainder
+        ):
             return near
         return low_rank
     if kernel is ntk and len(x) >= _STORED_FROM and smallest_gamma:
         near = Neighbours(x)
-        if near.unexplained < _STORED_UNEXPLAINED and smallest_gamma < _STORED_DEPTH * near.floor:
+        if (
+            near.unexplained < _STORED_UNEXPLAINED
+            and smallest_gamma < _STORED_DEPTH * near.remainder
+        ):
             return near
     return None

@@ -25,9 +25,9 @@ _MAX_STEPS = 400
 
 
 class Rough(Protocol):
-    """An approximation of K/n. ``floor`` is the mean eigenvalue of what it cannot explain."""
+    """An approximation of K/n. ``remainder`` is the mean eigenvalue of what it leaves out."""
 
-    floor: float
+    remainder: float
 
     def leading(self) -> Array:
         """A row or two, whose span comes near the top eigenvector."""
@@ -54,8 +54,10 @@ class Davidson:
         for _ in range(1, _FIRST_STEPS):
             ritz = self.ritz(self.steps)
             top = ritz.overflow[:, -1:], np.abs(ritz.eigenvalues[-1:])
-            highest = max(rough.floor, ritz.eigenvalues[-1])
-            shifts = np.geomspace(rough.floor / 2, highest, self._directions - 1, endpoint=False)
+            highest = max(rough.remainder, ritz.eigenvalues[-1])
+            shifts = np.geomspace(
+                rough.remainder / 2, highest, self._directions - 1, endpoint=False
+            )
             ridge = (Solution(ritz, draw, ridge_filter(shifts)) for draw in range(draws))
             self._extend_for([top, *((one.outside, shifts) for one in ridge)])
 
@@ -92,7 +94,9 @@ class Davidson:
 
     def _shifts(self, below: float) -> Array:
         """Three values of γ to a decade, down to where the approximation ceases to help."""
-        return 10 ** -np.arange(-math.log10(below) + 0.3, -math.log10(self._rough.floor / 2), 1 / 3)
+        return 10 ** -np.arange(
+            -math.log10(below) + 0.3, -math.log10(self._rough.remainder / 2), 1 / 3
+        )
 
     def _extend_for(self, chosen: list[tuple[Array, Array]]) -> None:
         residuals, shifts = map(np.hstack, zip(*chosen, strict=True))

@@ -19,7 +19,7 @@ _LANDMARKS, _MAX_BYTES = 7, 5e8
 # Rows on which the approximations are compared.
 _SAMPLE = 400
 # The share of the trace that float32 cannot explain.
-_LEAST_FLOOR = 1e-7
+_LEAST_REMAINDER = 1e-7
 _TILE_ROWS, _BAND_ROWS, _PARTS = 128, 2048, 8
 # The factor is cut off here, so that a freak row cannot overflow float32.
 _LARGEST = 1e15
@@ -73,7 +73,7 @@ class LowRank:
         fits = self._threads.map(fit, list(_candidates(kernel, x.shape[1], count)))
         explained, self._kernel, self._mixtures = max(fits, key=lambda one: one[0])
         trace = abs(float(np.trace(evaluate(kernel, sample, sample)))) or 1
-        self.floor = max(trace - explained, _LEAST_FLOOR * trace) / len(sample) / n
+        self.remainder = max(trace - explained, _LEAST_REMAINDER * trace) / len(sample) / n
         self._scale = trace / len(sample)  # of K, which keeps float32 within its range
         self._x, self._landmarks, self._bands = x, landmarks, slices(n, _BAND_ROWS)
 
@@ -107,7 +107,7 @@ class LowRank:
         sizes = np.abs(rows).max(axis=1, keepdims=True)
         rows = (rows / np.where(sizes > 0, sizes, 1)).astype(np.float32)
         within = self._threads.map(lambda band: rows[:, band] @ factor[band], self._bands)
-        divisors = np.maximum(eigenvalues, 0) + (self.floor + shifts[:, None]) / self._scale
+        divisors = np.maximum(eigenvalues, 0) + (self.remainder + shifts[:, None]) / self._scale
         weights = np.sum(within, axis=0, dtype=np.float64) @ vectors / divisors
         return rows - self._times(weights)
 

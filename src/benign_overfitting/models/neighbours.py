@@ -41,7 +41,7 @@ class Neighbours:
         last = self._gathered(self._bands[-_SAMPLE_BANDS:])[1]
         left = _weights(last, _JITTER)[:, -1] ** -2
         self.unexplained = float(np.mean(left / (last[:, -1, -1] + _JITTER)))
-        self.floor = float(np.mean(left)) * self._unit
+        self.remainder = float(np.mean(left)) * self._unit
 
     def _local(self, band: slice) -> tuple[Array, Array]:
         """For each row of a band: its neighbours and then itself, and the even part among these."""
