@@ -104,7 +104,7 @@ def _risks(
         if leaper and state.iteration > iteration:
             train, test = leaper.errors_within(iteration)
         else:
-            train, test = state.errors()
+            train, test = state.errors(aside=iteration != landing)
         if leaper and iteration == landing:
             leaper.observe(test)
         yield float(np.mean(train**2)), float(np.mean(test**2))

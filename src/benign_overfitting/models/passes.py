@@ -19,8 +19,8 @@ class Passes(Protocol):
     def samples(self, x: Array, training: bool = True) -> Any:
         """Lay out inputs of shape (n, d). Only ``training`` samples may go to :meth:`advance`."""
 
-    def forward(self, weights: Any, samples: Any) -> Array:
-        """f(x_i) = Σ_j a_j relu(w_j·x_i) / √m."""
+    def forward(self, weights: Any, samples: Any, aside: bool = False) -> Array:
+        """f(x_i) = Σ_j a_j relu(w_j·x_i) / √m. For ``aside``, see :meth:`advance`."""
 
     def advance(
         self,

@@ -99,9 +99,12 @@ class State:
         self._last = self._attempted
         self._arrive(self._last.residual, self._last.steps)
 
-    def errors(self) -> tuple[Array, Array]:
-        """y − f(x) on the training and on the test samples."""
-        return self.residual, self.data.y_test - self._passes.forward(self._weights, self._test)
+    def errors(self, aside: bool = False) -> tuple[Array, Array]:
+        """y − f(x) on the training and the test samples. A call ``aside`` changes no later bit."""
+        return self.residual, self._test_errors(self._weights, aside)
+
+    def _test_errors(self, weights: Any, aside: bool) -> Array:
+        return np.asarray(self.data.y_test - self._passes.forward(weights, self._test, aside))
 
     def errors_within(self, iteration: int, total: Callable[[int], Array]) -> tuple[Array, Array]:
         """:meth:`errors` part of the way along the last leap, whose first k steps had ``total(k)``.
@@ -116,7 +119,7 @@ class State:
         residual = self._update(
             total(steps) - share * self._last.total, self._within, share - 1, aside=True
         )
-        return residual, self.data.y_test - self._passes.forward(self._within, self._test)
+        return residual, self._test_errors(self._within, aside=True)
 
     def hidden(self) -> Array:
         """The present hidden weights, of shape (m, d)."""

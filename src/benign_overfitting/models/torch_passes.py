@@ -90,7 +90,7 @@ class TorchPasses:
         return self._float32(x)
 
     @_full_precision()
-    def forward(self, weights: Tensor, samples: Tensor) -> Array:
+    def forward(self, weights: Tensor, samples: Tensor, aside: bool = False) -> Array:
         f = weights.new_zeros(len(samples))
         for neurons, z in self._tiles(weights, samples):
             f += (self._output[neurons] @ z.relu_()).to(f.device)

@@ -5,7 +5,7 @@ import numpy as np
 
 from benign_overfitting.arrays import Array
 from benign_overfitting.models.simd import chain_loop, ordering
-from benign_overfitting.models.simd.chain_loop import CHAIN, MAX_SAMPLES, ROW
+from benign_overfitting.models.simd.chain_loop import CHAIN, MAX_SAMPLES, ROW, TIERS
 from benign_overfitting.models.simd.compiling import load_or_compile
 from benign_overfitting.models.simd.lanes import LANES, aligned
 from benign_overfitting.models.threads import Threads
@@ -14,28 +14,33 @@ from benign_overfitting.models.threads import Threads
 _MAX_ENTRIES = 200_000_000
 # Shares of all pairs: the entries that every run has, and those past which chains no longer pay.
 _LEAST_SHARE, _MAX_SHARE = 0.025, 0.15
+_MAX_RELISTED = 0.1
 _MIN_SAMPLES, _MIN_PAIRS, _MAX_DIM = 200, 1_000_000, 2 * ROW
 _CHAINS_PER_CHUNK, _MAX_CHUNKS, _ENTRIES_PER_THREAD = 10, 64, 100_000
 
 
+def fit(width: int, n: int, share: float = _LEAST_SHARE) -> bool:
+    """Whether chains can serve ``n`` samples, with entries for this ``share`` of the pairs."""
+    room = _MAX_ENTRIES / 3  # as lists differ in length, and grow
+    return _MIN_SAMPLES <= n <= MAX_SAMPLES and _MIN_PAIRS <= width * n <= room / share
+
+
 def order_if_they_pay(hidden: Array, x: Array, axes: Array) -> Array | None:
     """The neurons' order in chains. ``axes`` has the principal axes of ``x``, at their scales."""
-    (n, dim), pairs = x.shape, len(hidden) * len(x)
-    room = _MAX_ENTRIES / 3 / pairs  # as lists differ in length, and grow
-    fits = _MIN_SAMPLES <= n <= MAX_SAMPLES and dim <= _MAX_DIM and room >= _LEAST_SHARE
-    if not fits or pairs < _MIN_PAIRS or len(hidden) < CHAIN:
+    (n, dim), width = x.shape, len(hidden)
+    if not fit(width, n) or dim > _MAX_DIM or width < CHAIN:
         return None
     order = ordering.for_chains(hidden @ axes)
     neighbours = np.linspace(0, len(order) - 3, 128).astype(int)[:, None] + np.arange(3)
     on = hidden[order[neighbours]] @ x[:: n // _MIN_SAMPLES].T > 0
     share = _LEAST_SHARE + np.mean(on[:, 1:] & ~on[:, :-1])
-    return order if share <= min(room, 0.7 * _MAX_SHARE) else None
+    return order if fit(width, n, share) and share <= 0.7 * _MAX_SHARE else None
 
 
 class Chains:
     """Updates on the samples ``x``, for weights that are in the order of chains."""
 
-    def __init__(self, weights: Array, output: Array, x: Array, spread: Array) -> None:
+    def __init__(self, weights: Array, output: Array, x: Array, spread: Array, test: bool) -> None:
         (n, dim), chains = x.shape, output.size // CHAIN
         self._output, self._vectors, self._threads = output, (0,) * -(-dim // ROW), Threads()
         # Neurons move furthest along the axes on which the samples spread least.
@@ -43,33 +48,42 @@ class Chains:
         directions = x / (np.linalg.norm(x / metric, axis=1, keepdims=True) + 1e-300)
         # A Gaussian lies within ε of its mean with the chance ε / 1.25σ.
         unit = 1.25 * np.sqrt(np.mean(weights**2) * np.sum(directions**2) / n) or 1
-        rows = aligned(np.pad(x, ((0, 1), (0, -dim % ROW))), np.float32)
-        self._samples = rows, *(aligned(a / unit, np.float32) for a in (directions, metric))
-        self._pushed = aligned(rows, np.float32)
+        padding = (0, 1), (0, -dim % ROW)
+        samples = np.pad(x, padding), np.pad(directions / unit, padding), metric / unit, spread
+        self._samples = tuple(aligned(a, np.float32) for a in samples)
+        self._pushed = aligned(self._samples[0], np.float32)
         load_or_compile(chain_loop.empty_lists, (numba.int64,))
         anchors = np.zeros((chains, CHAIN // LANES, dim, LANES), np.float32)
         slacks, ages = np.zeros(chains, np.float32), np.zeros(chains, np.int64)
-        self._ends, lists = np.zeros((chains, 2), np.int64), chain_loop.empty_lists(chains)
-        self._state = lists, anchors, slacks, ages, self._ends, _MAX_ENTRIES // chains
+        places, tiers = np.zeros((chains, CHAIN), np.uint8), np.zeros((chains, CHAIN * TIERS), np.uint32)
+        spans, lists = np.zeros((chains, 4), np.int64), chain_loop.empty_lists(chains)
+        self._state = lists, anchors, slacks, ages, places, tiers, spans, _MAX_ENTRIES // chains
+        self._work, self._ages, self._test = spans[:, 3], ages, test
         self._chunks = min(_MAX_CHUNKS, 2 * -(-chains // (2 * _CHAINS_PER_CHUNK)))
         self._marked_for: Array | None = None
 
     @property
     def pay(self) -> bool:
-        """They cease to, once training has taken neighbours far apart."""
-        return bool(self._ends[:, 1].sum() <= _MAX_SHARE * self._output.size * len(self._pushed))
+        """They cease to, once training has taken neighbours far apart.
+
+        Test points are seldom visited, so for them a second listing costs more than it saves.
+        """
+        if self._test and np.mean(self._ages < self._ages.max()) > _MAX_RELISTED:
+            return False
+        return bool(self._work.sum() <= _MAX_SHARE * self._output.size * len(self._pushed))
 
     def advance(
         self, weights: Array, push: Array, repeat: float, before: Array, out: Array
     ) -> Array:
         """Move the weights into ``out``, and return each chunk's Σ_j a_j relu(w_j·x_i) there."""
         n, loop = len(self._pushed) - 1, chain_loop.update_and_forward
-        np.multiply(self._samples[0], push[: n + 1, None], out=self._pushed)
-        marked, self._marked_for = self._marked_for is weights, out
+        pushed = self._pushed[: len(push)]
+        np.multiply(self._samples[0][: len(push)], push[: n + 1, None], out=pushed)
+        marked, self._marked_for = self._marked_for is weights and len(push) > 0, out
         sums, taken = np.empty((self._chunks, n), np.float32), np.zeros(1, np.int64)
         known = (weights, self._output), self._samples, self._vectors, self._state
-        arguments = *known, (self._pushed, repeat, before, out), marked, sums, taken
-        if not (entries := int(self._ends[:, 1].sum())):
+        arguments = *known, (pushed, repeat, before, out), marked, sums, taken
+        if not (entries := int(self._work.sum())):
             load_or_compile(loop, tuple(map(numba.typeof, arguments)))
         threads = (entries or self._output.size * n) // _ENTRIES_PER_THREAD
         self._threads.run(lambda: loop(*arguments), min(self._chunks, threads))

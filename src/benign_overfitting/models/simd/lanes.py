@@ -1,7 +1,8 @@
 """A vector of ``LANES`` numbers for Numba, and its operations."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import batched
 from typing import Any
 
 import numba
@@ -20,8 +21,9 @@ LANES = 64 if "+avx512f" in (get_host_cpu_features() if _features is None else _
 PARTS = 8 if LANES == 64 else 4  # the float64 numbers in one register: see store_parts
 WORD = np.dtype(f"uint{LANES}")
 
-_F32, _F64 = ir.FloatType(), ir.DoubleType()
-_ELEMENTS = {types.float32: _F32, types.float64: _F64, types.int32: ir.IntType(32)}
+_F32, _F64, _I8 = ir.FloatType(), ir.DoubleType(), ir.IntType(8)
+_I32 = ir.IntType(32)
+_ELEMENTS = {types.float32: _F32, types.float64: _F64, types.int32: _I32, types.int8: _I8}
 FAST = ("reassoc", "contract", "nsz")
 
 
@@ -34,7 +36,7 @@ class _Lanes(types.Type):
 
 
 register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
-_single, _double, _whole = map(_Lanes, _ELEMENTS)
+_single, _double, _whole = map(_Lanes, (types.float32, types.float64, types.int32))
 
 
 def _operation(
@@ -101,11 +103,23 @@ def _emit_round(builder: Any, vector: Any) -> Any:
     return builder.fptosi(_llvm("rint", builder, vector), _whole.vector)
 
 
+def _emit_bytes(builder: Any, vector: Any) -> Any:
+    count = vector.type.count
+    for name, limit in (("minnum", 127), ("maxnum", -127)):
+        vector = _llvm(name, builder, vector, vector.type([limit] * count))
+    return builder.fptosi(vector, ir.VectorType(_I8, count))
+
+
+def _emit_bits_above(builder: Any, limit: Any, vector: Any) -> Any:
+    limits = _emit_splat(builder, builder.trunc(limit, _I8), vector.type.count)
+    return builder.bitcast(builder.icmp_signed(">", vector, limits), ir.IntType(64))
+
+
 def _emit_total(builder: Any, vector: Any) -> Any:
     return _llvm("vector.reduce.fadd", builder, vector.type.element(0), vector)
 
 
-def _pick(builder: Any, first: Any, second: Any, places: range) -> Any:
+def _pick(builder: Any, first: Any, second: Any, places: Sequence[int]) -> Any:
     chosen = ir.VectorType(ir.IntType(32), len(places))(list(places))
     return builder.shuffle_vector(first, second, chosen)
 
@@ -133,6 +147,8 @@ mul = _operation(lambda b, x, y: b.fmul(x, y, flags=FAST), 2)
 div = _operation(lambda b, x, y: b.fdiv(x, y), 2)
 scale = _operation(lambda b, c, x: b.fmul(_emit_splat(b, c), x, flags=FAST), 2)
 fma = _operation(partial(_llvm, "fmuladd"), 3)
+lesser = _operation(partial(_llvm, "minnum"), 2)
+greater = _operation(partial(_llvm, "maxnum"), 2)
 magnitude = _operation(partial(_llvm, "fabs"), 1)
 root = _operation(partial(_llvm, "sqrt"), 1)
 copy_sign = _operation(partial(_llvm, "copysign"), 2)
@@ -141,6 +157,9 @@ where_nonnegative = _operation(partial(_emit_where, ">="), 2)
 where_set = _operation(_emit_where_set, 2)
 positive_bits = _operation(partial(_emit_bits, ">"), 1, lambda _: types.uint64)
 negative_bits = _operation(partial(_emit_bits, "<"), 1, lambda _: types.uint64)
+# Whole numbers from −127 to 127, rounded towards zero; and a bit for each of 64 above a limit.
+to_bytes = _operation(_emit_bytes, 1, lambda lanes: _Lanes(types.int8, lanes.vector.count))
+bits_above = _operation(_emit_bits_above, 2, lambda _: types.uint64)
 count_bits = _operation(lambda b, word: b.ctpop(word), 1, lambda _: types.int64)
 total = _operation(_emit_total, 1, _element)
 # The sums of neighbouring pairs: those of the first operand, and then those of the second.
@@ -203,6 +222,21 @@ def totals(parts: Array) -> Any:
     for k in range(PARTS - 1):
         store(parts, PARTS + k, _add_neighbours(load(parts, 2 * k), load(parts, 2 * k + 1)))
     return load(parts, 2 * PARTS - 2)
+
+
+def _emit_eight_totals(builder: Any, vectors: Any) -> Any:
+    def fold(first: Any, second: Any, *picks: Sequence[int]) -> Any:
+        return builder.fadd(*(_pick(builder, first, second, places) for places in picks))
+
+    sums = cgutils.unpack_tuple(builder, vectors)
+    for _ in range(2):  # within the halves of each register, where shuffles are cheap
+        picks = (0, 2, 8, 10, 4, 6, 12, 14), (1, 3, 9, 11, 5, 7, 13, 15)
+        sums = [fold(*pair, *picks) for pair in batched(sums, 2, strict=True)]
+    return fold(*sums, (0, 1, 2, 3, 12, 13, 14, 15), range(4, 12))
+
+
+# From a tuple of eight vectors of eight numbers to the vector of their totals.
+eight_totals = _operation(_emit_eight_totals, 1, lambda vectors: vectors.dtype)
 
 
 @intrinsic

@@ -1,14 +1,15 @@
 """The compiled loop over neurons and samples, and the vector type it is written in.
 
-Neurons come in blocks of ``LANES`` that point in similar directions. Seen from one sample, most
-blocks are then wholly on or wholly off, which a bounding box proves, and such a block acts as one
-linear map. Only the samples near a block's kinks are visited pair by pair, four at a time so that
-the sums stay in registers. Test samples are sorted and boxed in groups too, so that most groups
-need no look at their samples. Nothing is approximated.
+Neurons come in **blocks** of ``LANES``, and in **tiles** of ``TILE`` that point in similar
+directions. Seen from one sample, most tiles are then wholly on or wholly off, which a bounding box
+proves, and such a tile acts as one linear map. Only the samples near a tile's kinks are visited
+pair by pair, four at a time so that the sums stay in registers. Test samples are sorted and boxed
+in groups too, so that most groups need no look at their samples. Nothing is approximated.
 
-Evaluating a block leaves a mask of which neurons are on, from which the next update needs no w·x. A
-mask is a run of ``LANES``-bit words: for each group of ``LANES`` samples, those for which the block
-is wholly on and those for which it is mixed; then, for each of the latter, the neurons that are on.
+Evaluating a tile leaves a mask of which neurons are on, from which the next update needs no w·x. A
+mask is a run of ``LANES``-bit words. For each group of ``LANES`` samples, two words mark those for
+which the tile is wholly on and those that are near. Then, for each four near samples and each
+block, four words mark the neurons that are on.
 """
 
 from typing import Any
@@ -28,6 +29,8 @@ from benign_overfitting.models.simd.lanes import (
     count_bits,
     div,
     fma,
+    greater,
+    lesser,
     load,
     magnitude,
     maximum,
@@ -49,31 +52,39 @@ from benign_overfitting.models.simd.lanes import (
     zeros,
 )
 
+TILE = 128
+_BLOCKS = TILE // LANES
 # An unsigned index spares Numba's test for a negative one.
 _at = np.uintp
 _PADDING = 5  # of the list of near samples
-_ALL = np.uint64(2**LANES - 1)
 
 
 @register_jitable
 def longest_mask(n: int, groups: int) -> int:
-    """The most words that one block's mask can need."""
-    return 2 * groups + n + 3
+    """The most words that one tile's mask can need."""
+    return 2 * groups + _BLOCKS * (n + 3)
 
 
 @inline
-def _bound(w: Array, a: Any, spread: Array, box: Array) -> None:
-    """Bound a block's directions by ``box[0] ± box[1]``. ``box[2]`` is its map when all is on."""
-    length = splat(np.float32(1e-30))
-    for k in range(len(w)):
-        length = fma(magnitude(load(w, k)), splat(spread[k]), length)
-    inverse = div(splat(np.float32(1)), length)
-    for k in range(len(w)):
-        direction = mul(load(w, k), inverse)
-        low, high = minimum(direction), maximum(direction)
+def _bound(w: Array, a: Array, spread: Array, inverses: Array, box: Array) -> None:
+    """Bound a tile's directions by ``box[0] ± box[1]``. ``box[2]`` is its map when all is on."""
+    dim = len(spread)
+    for block in range(_BLOCKS):
+        length = splat(np.float32(1e-30))
+        for k in range(dim):
+            length = fma(magnitude(load(w, block * dim + k)), splat(spread[k]), length)
+        store(inverses, block, div(splat(np.float32(1)), length))
+    for k in range(dim):
+        lows = highs = mul(load(w, k), load(inverses, 0))
+        slope = mul(load(a, 0), load(w, k))
+        for block in range(1, _BLOCKS):
+            weight = load(w, block * dim + k)
+            direction, slope = mul(weight, load(inverses, block)), fma(load(a, block), weight, slope)
+            lows, highs = lesser(lows, direction), greater(highs, direction)
+        low, high = minimum(lows), maximum(highs)
         # The slack covers rounding: a neuron exactly on a kink is always visited.
         box[0, k], box[1, k] = (high + low) / 2, (high - low) / 2 + 1e-5 * max(high, -low)
-        box[2, k] = total(mul(a, load(w, k)))
+        box[2, k] = total(slope)
 
 
 @inline
@@ -91,17 +102,22 @@ def _append(bits: Any, group: int, near: Array, count: int) -> int:
 
 
 @inline
-def _pad(near: Array, count: int) -> None:
-    """Complete the last four with the list's final entry, which names a row of zeros."""
+def _list_near(mask: Array, chosen: Array, near: Array) -> int:
+    """List the near samples of the ``chosen`` groups, and count them."""
+    count = 0
+    for at in range(len(chosen)):
+        count = _append(np.uint64(mask[_at(2 * at + 1)]), chosen[at], near, count)
+    # The last four are completed with the list's final entry, which names a row of zeros.
     for extra in range(3):
         near[_at(count + extra)] = near[-1]
+    return count
 
 
 @inline
 def _classify(group: int, columns: Array, box: Array, f: Array) -> tuple[Any, Any]:
-    """Bits for the samples of a group for which a block is wholly on, and for those near a kink.
+    """Bits for the samples of a group for which a tile is wholly on, and for those near a kink.
 
-    The block's output for the former is added to ``f``.
+    The tile's output for the former is added to ``f``.
     """
     dim = box.shape[1]
     centre = reach = value = splat(np.float32(0))
@@ -119,9 +135,9 @@ def _classify(group: int, columns: Array, box: Array, f: Array) -> tuple[Any, An
 
 @inline
 def _classify_groups(band: int, bounds: Array, box: Array, maps: Array) -> Any:
-    """Bits for those of ``LANES`` groups that have samples near a block's kinks.
+    """Bits for those of ``LANES`` groups that have samples near a tile's kinks.
 
-    For the groups on whose side the block is wholly on, its linear map is added to ``maps``.
+    For the groups on whose side the tile is wholly on, its linear map is added to ``maps``.
     """
     dim = box.shape[1]
     centre = reach = splat(np.float32(0))
@@ -140,70 +156,55 @@ def _classify_groups(band: int, bounds: Array, box: Array, maps: Array) -> Any:
 
 @inline
 def _evaluate(
-    w: Array, a: Any, spread: Array, samples: Any, scratch: Any, f: Array, mask: Array, masked: bool
+    w: Array, a: Array, spread: Array, samples: Any, lists: Any, f: Array, mask: Array, masked: bool
 ) -> int:
-    """Add Σ_j a_j relu(w_j·x_i) over one block to ``f``. Returns the length of its ``mask``.
+    """Add Σ_j a_j relu(w_j·x_i) over one tile to ``f``. Returns the length of its ``mask``.
 
     Unless ``masked``, no update will read the mask, and it is left unfinished.
     """
-    (rows, columns, bounds), (box, near, maps) = samples, scratch
-    dim, groups, count = len(w), len(columns), len(near) - _PADDING
+    (rows, columns, bounds), (box, near, chosen, maps, inverses) = samples, lists
+    dim, groups, count = len(spread), len(columns), len(near) - _PADDING
     if groups:
-        _bound(w, a, spread, box)
-        count = 0
+        _bound(w, a, spread, inverses, box)
+        seen = 0 if len(bounds) else groups
         for band in range(len(bounds)):
             bits = _classify_groups(band, bounds, box, maps)
             while bits:
-                group = int(band * LANES + np.intp(trailing_zeros(bits)))
-                count = _append(_classify(group, columns, box, f)[1], group, near, count)
-                bits &= bits - np.uint64(1)
-        for group in range(0 if len(bounds) else groups):
-            active, mixed = _classify(group, columns, box, f)
-            mask[_at(2 * group)], mask[_at(2 * group + 1)] = active, mixed
-            count = _append(mixed, group, near, count)
-        _pad(near, count)
+                chosen[_at(seen)] = band * LANES + np.intp(trailing_zeros(bits))
+                seen, bits = seen + 1, bits & (bits - np.uint64(1))
+        for at in range(seen):
+            mask[_at(2 * at)], mask[_at(2 * at + 1)] = _classify(chosen[at], columns, box, f)
+        count = _list_near(mask, chosen[:seen], near)
     length = 2 * groups
     for s in range(0, count, 4):
         i = near[_at(s)], near[_at(s + 1)], near[_at(s + 2)], near[_at(s + 3)]
-        z0 = z1 = z2 = z3 = splat(np.float32(0))
-        for k in range(dim):
-            weight = load(w, k)
-            z0 = fma(weight, splat(rows[i[0], k]), z0)
-            z1 = fma(weight, splat(rows[i[1], k]), z1)
-            z2 = fma(weight, splat(rows[i[2], k]), z2)
-            z3 = fma(weight, splat(rows[i[3], k]), z3)
-        f[i[0]] += total(mul(a, where_positive(z0, z0)))
-        f[i[1]] += total(mul(a, where_positive(z1, z1)))
-        f[i[2]] += total(mul(a, where_positive(z2, z2)))
-        f[i[3]] += total(mul(a, where_positive(z3, z3)))
-        if masked:
-            length = _add_to_mask(z0, i[0], mask, groups, length)
-            length = _add_to_mask(z1, i[1], mask, groups, length)
-            length = _add_to_mask(z2, i[2], mask, groups, length)
-            length = _add_to_mask(z3, i[3], mask, groups, length)
-    return length if groups else count
+        f0 = f1 = f2 = f3 = splat(np.float32(0))
+        for block in range(_BLOCKS):
+            z0 = z1 = z2 = z3 = splat(np.float32(0))
+            for k in range(dim):
+                weight = load(w, block * dim + k)
+                z0 = fma(weight, splat(rows[i[0], k]), z0)
+                z1 = fma(weight, splat(rows[i[1], k]), z1)
+                z2 = fma(weight, splat(rows[i[2], k]), z2)
+                z3 = fma(weight, splat(rows[i[3], k]), z3)
+            if masked:
+                mask[_at(length)], mask[_at(length + 1)] = positive_bits(z0), positive_bits(z1)
+                mask[_at(length + 2)], mask[_at(length + 3)] = positive_bits(z2), positive_bits(z3)
+            length, sign = length + 4, load(a, block)
+            f0, f1 = fma(sign, where_positive(z0, z0), f0), fma(sign, where_positive(z1, z1), f1)
+            f2, f3 = fma(sign, where_positive(z2, z2), f2), fma(sign, where_positive(z3, z3), f3)
+        f[i[0]] += total(f0)
+        f[i[1]] += total(f1)
+        f[i[2]] += total(f2)
+        f[i[3]] += total(f3)
+    return length
 
 
 @inline
-def _add_to_mask(z: Any, i: int, mask: Array, groups: int, length: int) -> int:
-    """Add a near sample's word to a mask of this ``length``, and return the new length."""
-    mask[_at(length)] = bits = positive_bits(z)
-    if not groups:
-        return length + 1
-    # A box is loose: many near samples prove wholly on or off, and the update can skip those too.
-    active, inactive = np.uint64(bits == _ALL), np.uint64(bits == 0)
-    group, place = _at(i) // _at(LANES), _at(i) % _at(LANES)
-    mask[_at(2) * group] |= active << place
-    mask[_at(2) * group + _at(1)] &= ~((active | inactive) << place)
-    return length + int((active | inactive) == 0)
-
-
-@inline
-def _gradient(
-    mask: Array, push: Array, rows: Array, columns: Array, near: Array, gradient: Array
-) -> int:
-    """Set ``gradient`` to Σ_i 1{w_j·x_i > 0} push_i x_i. Returns the length of the ``mask``."""
-    dim, groups, count = len(gradient), len(columns), len(near) - _PADDING
+def _gradient(mask: Array, push: Array, samples: Any, lists: Any, gradient: Array) -> int:
+    """Set a tile's ``gradient`` to Σ_i 1{w_j·x_i > 0} push_i x_i. Returns its ``mask``'s length."""
+    (rows, columns, _), (_, near, chosen, _, _), dim = samples, lists, gradient.shape[1]
+    groups, count = len(columns), len(near) - _PADDING
     for k in range(dim):
         store(gradient, k, splat(np.float32(0)))
     if groups:
@@ -211,25 +212,26 @@ def _gradient(
             p = where_set(mask[_at(2 * group)], load(push, group))
             for k in range(dim):
                 store(gradient, k, fma(p, load(columns, group * dim + k), load(gradient, k)))
-        for k in range(dim):
-            store(gradient, k, splat(total(load(gradient, k))))
-        count = 0
-        for group in range(groups):
-            count = _append(np.uint64(mask[_at(2 * group + 1)]), group, near, count)
-        _pad(near, count)
+        count = _list_near(mask, chosen, near)
+    for k in range(dim):
+        common = splat(total(load(gradient, k)))
+        for block in range(_BLOCKS):
+            store(gradient, block * dim + k, common)
+    word = 2 * groups
     for s in range(0, count, 4):
         i = near[_at(s)], near[_at(s + 1)], near[_at(s + 2)], near[_at(s + 3)]
-        word = 2 * groups + s
-        p0 = where_set(mask[_at(word)], splat(push[i[0]]))
-        p1 = where_set(mask[_at(word + 1)], splat(push[i[1]]))
-        p2 = where_set(mask[_at(word + 2)], splat(push[i[2]]))
-        p3 = where_set(mask[_at(word + 3)], splat(push[i[3]]))
-        for k in range(dim):
-            g = fma(p0, splat(rows[i[0], k]), load(gradient, k))
-            g = fma(p1, splat(rows[i[1], k]), g)
-            g = fma(p2, splat(rows[i[2], k]), g)
-            store(gradient, k, fma(p3, splat(rows[i[3], k]), g))
-    return 2 * groups + count
+        for block in range(_BLOCKS):
+            p0 = where_set(mask[_at(word)], splat(push[i[0]]))
+            p1 = where_set(mask[_at(word + 1)], splat(push[i[1]]))
+            p2 = where_set(mask[_at(word + 2)], splat(push[i[2]]))
+            p3 = where_set(mask[_at(word + 3)], splat(push[i[3]]))
+            word += 4
+            for k in range(dim):
+                g = fma(p0, splat(rows[i[0], k]), load(gradient, block * dim + k))
+                g = fma(p1, splat(rows[i[1], k]), g)
+                g = fma(p2, splat(rows[i[2], k]), g)
+                store(gradient, block * dim + k, fma(p3, splat(rows[i[3], k]), g))
+    return word
 
 
 @inline
@@ -248,7 +250,7 @@ def move_block(hidden: Array, block: int, a: Any, gradient: Array, move: Any, w:
 
 @inline
 def _run_chunk(
-    blocks: range,
+    tiles: range,
     network: Any,
     samples: Any,
     move: Any,
@@ -257,22 +259,24 @@ def _run_chunk(
     f: Array,
     scratch: Any,
 ) -> None:
-    """One chunk of blocks. It is a function of its own so that threads share no reference count."""
+    """One chunk of tiles. It is a function of its own so that threads share no reference count."""
     (hidden, output, spread), push = network, move[0]
-    (w, gradient, spare, ignored, lists), (rows, columns, _) = scratch, samples
-    dim, read, written = len(w), 0, 0
-    for block in blocks:
-        a, start = load(output, block), block * dim
+    w, gradient, spare, ignored, lists = scratch
+    dim, read, written = len(spread), 0, 0
+    for tile in tiles:
+        first = tile * _BLOCKS
+        a = output[first:]
         known = read + len(spare) <= len(old)
         if not (known and len(push)):
-            for k in range(dim):
-                store(w, k, narrow(load(hidden, start + k)))
+            for row in range(_BLOCKS * dim):
+                store(w, row, narrow(load(hidden, first * dim + row)))
         if len(push):
             mask = old[read:] if known else spare
             if not known:
                 _evaluate(w, a, spread, samples, lists, ignored, mask, True)
-            read += _gradient(mask, push, rows, columns, lists[1], gradient)
-            move_block(hidden, block, a, gradient, move, w)
+            read += _gradient(mask, push, samples, lists, gradient)
+            for block in range(_BLOCKS):
+                move_block(hidden, first + block, load(a, block), gradient[block], move, w[block])
         fits = written + len(spare) <= len(new)
         mask = new[written:] if fits else spare
         written += _evaluate(w, a, spread, samples, lists, f, mask, fits)
@@ -317,17 +321,18 @@ def update_and_forward(
     f, ignored = zeros(vectors).ravel(), zeros(vectors).ravel()
     near = np.minimum(np.arange(n + _PADDING), n).astype(np.uint32)
     spare = np.empty(longest_mask(n, len(columns)), old.dtype)
-    maps = zeros(len(bounds) * dim)
-    lists = np.empty((3, dim), np.float32), near, maps
-    scratch, samples = (zeros(dim), zeros(dim), spare, ignored, lists), (rows, columns, bounds)
+    maps, tiles = zeros(len(bounds) * dim), len(hidden) // _BLOCKS
+    lists = np.empty((3, dim), np.float32), near, np.arange(len(columns)), maps, zeros(_BLOCKS)
+    w, gradient = zeros(2 * _BLOCKS * dim).reshape(2, _BLOCKS, dim, LANES)
+    scratch, samples = (w, gradient, spare, ignored, lists), (rows, columns, bounds)
     network, move = (hidden, output, spread), (push, repeat, before, moved)
     while True:
         chunk = take_next(taken)
         if chunk >= len(sums):
             return
         f[:], maps[:] = 0, 0
-        blocks = range(chunk * len(hidden) // len(sums), (chunk + 1) * len(hidden) // len(sums))
-        _run_chunk(blocks, network, samples, move, old[chunk], new[chunk], f, scratch)
+        own = range(chunk * tiles // len(sums), (chunk + 1) * tiles // len(sums))
+        _run_chunk(own, network, samples, move, old[chunk], new[chunk], f, scratch)
         for group in range(len(columns) if len(bounds) else 0):
             for k in range(dim):
                 slope = splat(maps[group // LANES * dim + k, group % LANES])

@@ -8,10 +8,9 @@ import numpy as np
 
 from benign_overfitting.arrays import Array
 from benign_overfitting.models.simd import ordering
-from benign_overfitting.models.simd.chain_loop import CHAIN
-from benign_overfitting.models.simd.chains import Chains, order_if_they_pay
+from benign_overfitting.models.simd.chains import Chains, fit, order_if_they_pay
 from benign_overfitting.models.simd.lanes import LANES, WORD, aligned, zeros
-from benign_overfitting.models.simd.network_loop import longest_mask, update_and_forward
+from benign_overfitting.models.simd.network_loop import TILE, longest_mask, update_and_forward
 from benign_overfitting.models.threads import Threads
 
 # Sums are formed in chunks fixed by the width alone, so the thread count never changes a result.
@@ -23,10 +22,10 @@ _MASK_WORDS = 48_000_000 // WORD.itemsize
 _NO_MASKS = np.empty((_MAX_CHUNKS, 0), WORD)
 # Sorting a neuron costs about as much as this many visits of it to a sample.
 _SORT_COST = 5_000
-# Boxes cost more than they save once this share of the samples is near a block's kinks.
-_MAX_NEAR, _MAX_NEAR_FOR_GROUPS = 0.7, 0.2
+# Boxes cost more than they save once this share of the samples is near a tile's kinks.
+_MAX_NEAR, _MAX_NEAR_FOR_GROUPS = 0.7, 0.35
 # Chains pay in a run of many updates, if boxes leave about this many multiplications for a pair.
-_CHAIN_UPDATES, _CHAIN_WORK = 50, 1.5
+_CHAIN_UPDATES, _CHAIN_WORK = 50, 2
 
 
 @dataclass
@@ -43,6 +42,7 @@ class _Samples(NamedTuple):
     columns: Array
     bounds: Array
     order: Array | slice
+    chains: Chains | None
 
 
 class NumbaPasses:
@@ -68,19 +68,19 @@ class NumbaPasses:
             if chained is not None or self._near_share < _MAX_NEAR:
                 self._axes, self._spread = axes.T, spread.astype(np.float32)
                 hidden = hidden @ self._axes
-                self._order = (
-                    ordering.for_boxes(hidden * spread, output) if chained is None else chained
-                )
-        # The last block is filled with silent copies of a neuron, which leave its box as it is.
-        spare = -self._width % (LANES if chained is None else CHAIN)
+                if chained is None:
+                    self._order = ordering.for_boxes(hidden * spread, output, TILE)
+                else:
+                    self._order = chained
+        # The last tile is filled with silent copies of a neuron, which leave its box as it is.
+        spare = -self._width % TILE
         order = np.pad(self._order, (0, spare), mode="edge")
         self._output = np.pad(output[self._order], (0, spare)).astype(np.float32).reshape(-1, LANES)
         self.weights = aligned(hidden[order].reshape(-1, LANES, dim).swapaxes(1, 2), np.float64)
-        self._chunks = min(_MAX_CHUNKS, -(-len(self._output) // 4))
+        self._chunks = min(_MAX_CHUNKS, self._output.size // TILE)
         self._masks: list[_Masks] = []
         self._threads = Threads()
         self._chained = chained is not None
-        self._chains: Chains | None = None
 
     def samples(self, x: Array, training: bool = True) -> _Samples:
         dim = x.shape[1]
@@ -97,12 +97,15 @@ class NumbaPasses:
         groups = rows.reshape(-1, LANES, dim)[: None if self._near_share < _MAX_NEAR else 0]
         bounds = _group_bounds(rows[: len(x)]) if boxed else np.empty((0, 2 * dim, LANES))
         columns, bounds = (aligned(a, np.float32) for a in (groups.swapaxes(1, 2), bounds))
-        if training and self._chained:
-            self._chains = Chains(self.weights, self._output, turned, self._spread)
-        return _Samples(len(x), rows, columns, bounds, order)
+        chains = None
+        if self._chained and fit(self._width, len(x)):
+            chains = Chains(self.weights, self._output, turned[order], self._spread, not training)
+        return _Samples(len(x), rows, columns, bounds, order, chains)
 
-    def forward(self, weights: Array, samples: _Samples) -> Array:
+    def forward(self, weights: Array, samples: _Samples, aside: bool = False) -> Array:
         still = np.empty(0, np.float32), 0.0, weights, weights
+        if samples.chains and samples.chains.pay and not aside:
+            return self._outputs(samples.chains.advance(weights, *still), samples)
         return self._run_loop(weights, samples, *still, _NO_MASKS, _NO_MASKS)
 
     def advance(
@@ -118,15 +121,13 @@ class NumbaPasses:
         padded = np.zeros(len(samples.rows), np.float32)
         np.divide(push, self._root, out=padded[: samples.n])
         move = padded, float(repeat), weights if before is None else before, out
-        if self._chains and aside:
-            return self._run_loop(weights, samples, *move, _NO_MASKS, _NO_MASKS)
-        if self._chains:
-            f = self._outputs(self._chains.advance(weights, *move), samples)
-            self._chains = self._chains if self._chains.pay else None
-            return f
+        if samples.chains and samples.chains.pay:
+            if aside:
+                return self._run_loop(weights, samples, *move, _NO_MASKS, _NO_MASKS)
+            return self._outputs(samples.chains.advance(weights, *move), samples)
         if not self._masks:
-            blocks = math.ceil(len(self._output) / self._chunks)
-            needed = blocks * longest_mask(samples.n, len(samples.columns))
+            tiles = math.ceil(self._output.size / TILE / self._chunks)
+            needed = tiles * longest_mask(samples.n, len(samples.columns))
             shape = self._chunks, min(needed, _MASK_WORDS // self._chunks)
             self._masks = [_Masks(np.empty(shape, WORD)) for _ in range(2)]
         # There are two sets of masks, so that those of the present weights are still there
@@ -151,7 +152,7 @@ class NumbaPasses:
 
     def _run_loop(self, weights: Array, samples: _Samples, *more: Any) -> Array:
         sums, taken = np.empty((self._chunks, samples.n), np.float32), np.zeros(1, np.int64)
-        arguments = (weights, self._output, self._spread, *samples[:-1], *more, sums, taken)
+        arguments = (weights, self._output, self._spread, *samples[:4], *more, sums, taken)
         work = weights.size * len(samples.rows)
         threads = min(self._chunks, work // _WORK_PER_THREAD)
         self._threads.run(lambda: update_and_forward(*arguments), threads)
@@ -164,9 +165,9 @@ class NumbaPasses:
 
 
 def _near_share(spread: Array, width: int) -> float:
-    """Roughly the share of the samples that would be near the kinks of a block, once sorted."""
+    """Roughly the share of the samples that would be near the kinks of a tile, once sorted."""
     sides = spread.copy()
-    for _ in range((width // LANES).bit_length() - 1):
+    for _ in range((width // TILE).bit_length() - 1):
         sides[sides.argmax()] /= 2
     return float(sides.sum() / np.linalg.norm(spread))
 

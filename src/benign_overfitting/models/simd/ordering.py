@@ -23,14 +23,14 @@ def for_chains(hidden: Array) -> Array:
     return kd_order((hidden / lengths).astype(np.float32), 2)
 
 
-def for_boxes(hidden: Array, output: Array) -> Array:
-    """An order of the neurons in which each run of ``LANES`` points one way."""
+def for_boxes(hidden: Array, output: Array, tile: int) -> Array:
+    """An order of the neurons in which each run of ``tile`` points one way."""
     units, length = directions(hidden)
     # Short neurons turn fastest, and a twin turns the other way: keeping such neurons together
     # keeps the boxes small as training goes on.
     slowness = np.maximum(length / np.median(length), 1e-6)
     turning = np.sign(output) / slowness * (_TURN / math.sqrt(len(hidden)))
-    return kd_order(np.column_stack([units, turning]).astype(np.float32))
+    return kd_order(np.column_stack([units, turning]).astype(np.float32), tile)
 
 
 def kd_order(points: Array, leaf: int = LANES) -> Array:
