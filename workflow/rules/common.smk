@@ -123,12 +123,12 @@ def run_curves(experiment):
 
 
 def batch_curves(runs):
-    first = runs[0][1]
+    first = runs[0]
     name = plan(
         f"{first.title} and {len(runs) - 1} more",
         code("train.smk", "train_batch.py", *COMPUTING, libraries=first.model.training.libraries),
         inputs=[raw_table(table) for table in first.data.tables],
-        needs=resources.for_batch([experiment for _, experiment in runs], CORES),
+        needs=resources.for_batch(runs, CORES),
         runs=runs,
     )
     return f"results/batches/{name}.csv"
@@ -174,14 +174,15 @@ def figure_table(figure_name):
     figure = FIGURES[figure_name]
     if figure.sweep:
         return sweep_table(figure_name, figure.sweep)
-    # The rows of a batch come with their labels.
-    curves = [batch_curves(runs) if runs[1:] else run_curves(runs[0][1]) for runs in figure.jobs]
-    labels = [{} if runs[1:] else runs[0][0] for runs in figure.jobs]
+    # Runs get their labels only here, so that figures can share them.
+    jobs = [[experiment for _, experiment in job] for job in figure.jobs]
+    curves = [batch_curves(runs) if runs[1:] else run_curves(runs[0]) for runs in jobs]
+    labels = [[labels for labels, _ in job] for job in figure.jobs]
     name = plan(
         figure_name,
         code("figures.smk", "figure_table.py", *COMPUTING),
         inputs=curves + [part_table(figure.study, part) for part in figure.parts],
-        labels=labels + [part.labels for part in figure.parts],
+        labels=labels + [[part.labels] for part in figure.parts],
         kind=figure.table,
     )
     return f"results/tables/{name}.csv"

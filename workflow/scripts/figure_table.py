@@ -6,7 +6,12 @@ lazy from benign_overfitting.analysis.summaries import landmarks, stack
 lazy from benign_overfitting.files import write_csv
 
 with job(snakemake) as (path,):
-    table = stack(zip(snakemake.params.labels, map(pd.read_csv, snakemake.input), strict=True))
+    runs = []
+    for labels, file in zip(snakemake.params.labels, snakemake.input, strict=True):
+        rows = pd.read_csv(file)
+        batch = [run for _, run in rows.groupby(rows.pop("run"))] if labels[1:] else [rows]
+        runs += zip(labels, batch, strict=True)
+    table = stack(runs)
     match snakemake.params.kind:
         case "crossings":
             table = landmarks(table, ["n", "seed"])[["n", "seed", "iteration", "risk", "status"]]

@@ -5,5 +5,5 @@ lazy from benign_overfitting.files import write_csv
 
 with job(snakemake) as (path,):
     values = list(map(read_stored, snakemake.input))
-    runs = ((labels, one.run(*values).curves) for labels, one in snakemake.params.runs)
+    runs = (({"run": at}, one.run(*values).curves) for at, one in enumerate(snakemake.params.runs))
     write_csv(path, stack(runs))

@@ -27,8 +27,10 @@ def table(
     rows = []
     for labels, data in (("true", true), ("shuffled", shuffled)):
         network = Network.antisymmetric(width, _DIM, seed)
+        # Training measures its test points at every checkpoint, so it is given only n of them.
+        few = replace(data, x_test=data.x_test[:n], y_test=data.y_test[:n])
         for time, steps in zip(times, np.diff([0, *times]), strict=True):
-            network = train(network, data, steps, checkpoints=[], **training.model_dump()).network
+            network = train(network, few, steps, checkpoints=[], **training.model_dump()).network
             train_error = np.mean(network.predict(data.x_train) * data.y_train <= 0)
             test_error = np.mean(network.predict(data.x_test) * data.y_test <= 0)
             rows.append((f"{labels} labels", width, n, time, train_error, test_error))

@@ -38,12 +38,16 @@ def _measured(
     model: str, sphere: Sphere, n: int, draws: int, noise: float, seed: int, training: Training
 ) -> Iterator[Row]:
     seeds = range(seed, seed + draws)
+    # The prediction says how far to look at first, which saves solving the path many times.
+    guess = ridge_theory(sphere.dim, n, _GAMMAS, noise)
+    first = 1 / np.fmax(guess.crossing.iteration, guess.trough.iteration)
+    ends = _GAMMAS[30:][_GAMMAS[30:] < first / 1.5][::3]
     for batch in [seeds] if n > _OWN_INPUTS else [[draw] for draw in seeds]:
         data = sphere.split(n=n, seed=batch[0])
         targets = np.array([data.with_noise(noise, draw).y_train for draw in batch])
-        solver = KernelSolver(data, targets=targets, **training.hardware)
+        solver = KernelSolver(data, targets=targets, smallest_gamma=ends[0], **training.hardware)
         # Past the crossing the excess risk is the larger, so the path ends once that is rising.
-        for smallest in _GAMMAS[30::3]:
+        for smallest in ends:
             runs = solver.ridge(gamma_path(smallest, 10))
             if all(run.crossing.status != "never" and run.trough.interior for run in runs):
                 break
