@@ -1,11 +1,11 @@
-"""Updates by chains of neurons: when they pay, and what their loop remembers between passes."""
+"""Passes by chains of neurons: when they pay, and what their loop remembers between passes."""
 
 import numba
 import numpy as np
 
 from benign_overfitting.arrays import Array
 from benign_overfitting.models.simd import chain_loop, ordering
-from benign_overfitting.models.simd.chain_loop import CHAIN, MAX_SAMPLES, ROW, TIERS
+from benign_overfitting.models.simd.chain_layout import CHAIN, MAX_SAMPLES, ROW, TIERS, WORK, Lists, Samples
 from benign_overfitting.models.simd.compiling import load_or_compile
 from benign_overfitting.models.simd.lanes import LANES, aligned
 from benign_overfitting.models.threads import Threads
@@ -14,6 +14,7 @@ from benign_overfitting.models.threads import Threads
 _MAX_ENTRIES = 200_000_000
 # Shares of all pairs: the entries that every run has, and those past which chains no longer pay.
 _LEAST_SHARE, _MAX_SHARE = 0.025, 0.15
+# Test points leave the chains once this share of them has been listed a second time.
 _MAX_RELISTED = 0.1
 _MIN_SAMPLES, _MIN_PAIRS, _MAX_DIM = 200, 1_000_000, 2 * ROW
 _CHAINS_PER_CHUNK, _MAX_CHUNKS, _ENTRIES_PER_THREAD = 10, 64, 100_000
@@ -38,7 +39,7 @@ def order_if_they_pay(hidden: Array, x: Array, axes: Array) -> Array | None:
 
 
 class Chains:
-    """Updates on the samples ``x``, for weights that are in the order of chains."""
+    """Passes over the samples ``x``, for weights that are in the order of chains."""
 
     def __init__(self, weights: Array, output: Array, x: Array, spread: Array, test: bool) -> None:
         (n, dim), chains = x.shape, output.size // CHAIN
@@ -49,42 +50,51 @@ class Chains:
         # A Gaussian lies within ε of its mean with the chance ε / 1.25σ.
         unit = 1.25 * np.sqrt(np.mean(weights**2) * np.sum(directions**2) / n) or 1
         padding = (0, 1), (0, -dim % ROW)
-        samples = np.pad(x, padding), np.pad(directions / unit, padding), metric / unit, spread
-        self._samples = tuple(aligned(a, np.float32) for a in samples)
-        self._pushed = aligned(self._samples[0], np.float32)
-        load_or_compile(chain_loop.empty_lists, (numba.int64,))
-        anchors = np.zeros((chains, CHAIN // LANES, dim, LANES), np.float32)
-        slacks, ages = np.zeros(chains, np.float32), np.zeros(chains, np.int64)
-        places, tiers = np.zeros((chains, CHAIN), np.uint8), np.zeros((chains, CHAIN * TIERS), np.uint32)
-        spans, lists = np.zeros((chains, 4), np.int64), chain_loop.empty_lists(chains)
-        self._state = lists, anchors, slacks, ages, places, tiers, spans, _MAX_ENTRIES // chains
-        self._work, self._ages, self._test = spans[:, 3], ages, test
+        arrays = np.pad(x, padding), np.pad(directions / unit, padding), metric / unit, spread
+        self._samples = Samples(*(aligned(array, np.float32) for array in arrays))
+        self._pushed = aligned(self._samples.rows, np.float32)
+        self._lists = Lists(
+            anchors=np.zeros((chains, CHAIN // LANES, dim, LANES), np.float32),
+            slacks=np.zeros(chains, np.float32),
+            ages=np.zeros(chains, np.int64),
+            places=np.zeros((chains, CHAIN), np.uint8),
+            tiers=np.zeros((chains, CHAIN * TIERS), np.uint32),
+            ends=np.zeros((chains, WORK + 1), np.int64),
+        )
+        load_or_compile(chain_loop.no_entries, (numba.int64,))
+        self._kept = chain_loop.no_entries(chains), _MAX_ENTRIES // chains
         self._chunks = min(_MAX_CHUNKS, 2 * -(-chains // (2 * _CHAINS_PER_CHUNK)))
+        self._test, self._passes = test, 0
         self._marked_for: Array | None = None
+
+    @property
+    def _work(self) -> int:
+        return int(self._lists.ends[:, WORK].sum())
 
     @property
     def pay(self) -> bool:
         """They cease to, once training has taken neighbours far apart.
 
-        Test points are seldom visited, so for them a second listing costs more than it saves.
+        Test points have few passes, so for them a second listing costs more than it saves.
         """
-        if self._test and np.mean(self._ages < self._ages.max()) > _MAX_RELISTED:
+        if self._test and np.mean(self._lists.ages < self._passes) > _MAX_RELISTED:
             return False
-        return bool(self._work.sum() <= _MAX_SHARE * self._output.size * len(self._pushed))
+        return self._work <= _MAX_SHARE * self._output.size * len(self._pushed)
 
     def advance(
         self, weights: Array, push: Array, repeat: float, before: Array, out: Array
     ) -> Array:
-        """Move the weights into ``out``, and return each chunk's Σ_j a_j relu(w_j·x_i) there."""
+        """Move the weights into ``out``, unless ``push`` is empty, and return each chunk's sums."""
         n, loop = len(self._pushed) - 1, chain_loop.update_and_forward
         pushed = self._pushed[: len(push)]
-        np.multiply(self._samples[0][: len(push)], push[: n + 1, None], out=pushed)
+        np.multiply(self._samples.rows[: len(push)], push[: n + 1, None], out=pushed)
         marked, self._marked_for = self._marked_for is weights and len(push) > 0, out
         sums, taken = np.empty((self._chunks, n), np.float32), np.zeros(1, np.int64)
-        known = (weights, self._output), self._samples, self._vectors, self._state
+        known = (weights, self._output), self._samples, self._vectors, self._lists, *self._kept
         arguments = *known, (pushed, repeat, before, out), marked, sums, taken
-        if not (entries := int(self._work.sum())):
+        if not self._passes:
             load_or_compile(loop, tuple(map(numba.typeof, arguments)))
-        threads = (entries or self._output.size * n) // _ENTRIES_PER_THREAD
+        threads = (self._work or self._output.size * n) // _ENTRIES_PER_THREAD
         self._threads.run(lambda: loop(*arguments), min(self._chunks, threads))
+        self._passes += 1
         return sums

@@ -10,16 +10,17 @@ from filelock import FileLock
 from benign_overfitting.files import sha256, write_text
 from benign_overfitting.models.simd import lanes
 
-inline = numba.njit(forceinline=True, fastmath=set(lanes.FAST), error_model="numpy", _nrt=False)
+_OPTIONS = {"fastmath": set(lanes.FAST), "error_model": "numpy", "no_cfunc_wrapper": True}
+# A part of a loop. Python cannot call it, which saves much of the time to compile.
+inline = numba.njit(forceinline=True, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)
 
 
 def cached(function: Callable[..., None]) -> Any:
     """A loop that releases the interpreter's lock. With no folder to write to, it is not kept."""
-    options = {"nogil": True, "fastmath": set(lanes.FAST), "error_model": "numpy"}
     try:
-        return numba.njit(cache=True, **options)(function)
+        return numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
     except RuntimeError:
-        return numba.njit(**options)(function)
+        return numba.njit(nogil=True, **_OPTIONS)(function)
 
 
 def load_or_compile(loop: Any, signature: tuple[Any, ...]) -> None:
@@ -34,7 +35,7 @@ def load_or_compile(loop: Any, signature: tuple[Any, ...]) -> None:
     shared = "".join(sha256(file)[:8] for file in sorted(Path(__file__).parent.glob("*.py")))
     # Every user of a shared install must be able to take the lock.
     with FileLock(folder / "loops.lock", mode=0o666):
-        stamp = folder / f"{loop.__name__}.stamp"
+        stamp = folder / f"{loop.__module__}.{loop.__name__}.stamp"
         if not stamp.exists() or stamp.read_text() != shared:
             loop.recompile()  # which empties its cache
             write_text(stamp, shared)

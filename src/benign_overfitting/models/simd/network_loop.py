@@ -79,7 +79,10 @@ def _bound(w: Array, a: Array, spread: Array, inverses: Array, box: Array) -> No
         slope = mul(load(a, 0), load(w, k))
         for block in range(1, _BLOCKS):
             weight = load(w, block * dim + k)
-            direction, slope = mul(weight, load(inverses, block)), fma(load(a, block), weight, slope)
+            direction, slope = (
+                mul(weight, load(inverses, block)),
+                fma(load(a, block), weight, slope),
+            )
             lows, highs = lesser(lows, direction), greater(highs, direction)
         low, high = minimum(lows), maximum(highs)
         # The slack covers rounding: a neuron exactly on a kink is always visited.

@@ -1,0 +1,151 @@
+"""Finds the near pairs that have flipped. :mod:`chain_layout` defines the terms.
+
+A pair that has come on adds a stretch of one neuron. One that has gone off adds that stretch
+backwards, which takes it away.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from benign_overfitting.arrays import Array
+from benign_overfitting.models.simd.chain_layout import (
+    BLOCKS,
+    CHAIN,
+    FAR,
+    FLIPS,
+    NEAR,
+    ROW,
+    STREAMS,
+    STRETCHES,
+    TIERS,
+    WORK,
+    Lists,
+    Samples,
+    Scratch,
+    arrange,
+    empty_entry,
+    load_chain,
+    load_row,
+    parse,
+)
+from benign_overfitting.models.simd.compiling import inline
+from benign_overfitting.models.simd.lanes import (
+    eight_totals,
+    fma,
+    load,
+    loader,
+    maximum,
+    mul,
+    positive_bits,
+    prefetch,
+    root,
+    splat,
+    store,
+    sub,
+)
+
+_at, _load_line = np.uintp, loader(16)
+
+
+@inline
+def distance(w: Array, anchor: Array, metric: Array, distances: Array) -> float:
+    """Find each neuron's distance from the anchor, and return the largest."""
+    furthest, dim = np.float32(0), len(metric)
+    for block in range(BLOCKS):
+        squares = splat(np.float32(0))
+        for k in range(dim):
+            row = block * dim + k
+            move = mul(sub(load(w, row), load(anchor, row)), splat(metric[k]))
+            squares = fma(move, move, squares)
+        store(distances, block, root(squares))
+        furthest = max(furthest, maximum(root(squares)))
+    return float(furthest)
+
+
+@inline
+def fetch(chain: int, entries: Array, lists: Lists) -> None:
+    """Start to read each neuron's nearest pairs, and the next chain's tiers."""
+    for j in range(CHAIN):
+        prefetch(entries, lists.tiers[chain, j * TIERS])
+        prefetch(lists.tiers, ((chain + 1) * CHAIN + j) * TIERS)
+
+
+@inline
+def _within_reach(entries: Array, tiers: Array, reaches: Array, empty: int, near: Array) -> int:
+    """Copy each neuron's pairs, up to the tier that it ``reaches``, and count them."""
+    count, source, target = 0, entries.view(np.int32), near.view(np.int32)
+    for j in range(CHAIN):
+        start = tiers[_at(j * TIERS - 1)] if j else 0
+        size = np.intp(tiers[_at(j * TIERS) + min(_at(reaches[j]), _at(TIERS - 1))]) - start
+        for line in range(max(size, 1) + 15 >> 4):  # what is copied too much is overwritten
+            store(target[count:], line, _load_line(source[start:], line))
+        count += size
+    for at in range(CHAIN):
+        near[_at(count + at)] = empty
+    return -(-count // CHAIN) * CHAIN
+
+
+@inline
+def _products(entry: Any, directions: Array, neurons: Array, vectors: Any) -> Any:
+    i, j, _ = parse(entry, vectors)
+    products = mul(load_row(directions, i), load_row(neurons, j))
+    for v in range(1, len(vectors)):
+        products = fma(load_row(directions, i + v), load_row(neurons, j + v), products)
+    return products
+
+
+@inline
+def _towards_flip(near: Array, rows: Any, z: Array) -> None:
+    """Set ``z`` to w·x for each near pair that was off, and to −w·x for each that was on."""
+    for run in range(len(near) // ROW):
+        at = run * ROW
+        products = (
+            _products(near[at], *rows),
+            _products(near[at + 1], *rows),
+            _products(near[at + 2], *rows),
+            _products(near[at + 3], *rows),
+            _products(near[at + 4], *rows),
+            _products(near[at + 5], *rows),
+            _products(near[at + 6], *rows),
+            _products(near[at + 7], *rows),
+        )
+        store(z, run, eight_totals(products))
+
+
+@inline
+def _append_flips(near: Array, z: Array, entries: Array, count: int) -> int:
+    """Add to ``count`` entries a stretch for each near pair that has flipped."""
+    for run in range(len(near) // CHAIN):
+        bits = positive_bits(load_chain(z, run))
+        while bits:
+            pair, bits = near[_at(run * CHAIN) + trailing_zeros(bits)], bits & (bits - np.uint64(1))
+            j, was_on = pair >> 8 & CHAIN - 1, pair >> 14 & 1
+            entries[_at(count)] = (pair & 0xFFFF0000) + (j + was_on << 8) + j + 1 - was_on
+            count += 1
+    return count
+
+
+@inline
+def list_flips(
+    chain: int, entries: Array, lists: Lists, samples: Samples, vectors: Any, scratch: Scratch
+) -> bool:
+    """List the flips for the weights in ``scratch``, or return false if they are past the slack."""
+    slack, places, ends, z = lists.slacks[chain], lists.places[chain], lists.ends[chain], scratch.z
+    furthest = distance(scratch.w, lists.anchors[chain], samples.metric, z)
+    # A new list serves in any case, even if the weights have overflowed.
+    if not len(entries) or (lists.ages[chain] and not furthest <= slack):
+        return False
+    arrange(places, vectors, scratch)
+    reaches, per_length, empty = z[CHAIN:], FAR * TIERS / (FAR + 1) / slack, empty_entry(samples)
+    for j in range(CHAIN):
+        reaches[places[j]] = z[j] * per_length
+    near = scratch.near[: _within_reach(entries, lists.tiers[chain], reaches, empty, scratch.near)]
+    _towards_flip(near, (samples.directions, scratch.neurons, vectors), z)
+    end = _append_flips(near, z, entries, ends[STRETCHES])
+    while (end - ends[STRETCHES]) % STREAMS:
+        entries[end], end = empty, end + 1
+    ends[FLIPS], ends[WORK] = end, end - ends[NEAR] + len(near)
+    lists.ages[chain] += 1
+    return True
