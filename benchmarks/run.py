@@ -25,6 +25,7 @@ import benign_overfitting as bo
 from benign_overfitting.models.leaps import default_tolerance
 from benign_overfitting.models.ntk import tangent_kernel
 from benign_overfitting.models.passes import open_passes
+from benign_overfitting.models.sensitivity import latitude
 from benign_overfitting.models.state import State
 from benign_overfitting.plots.style import GUIDE, panels, theme
 
@@ -167,11 +168,13 @@ def accuracy():
     with theme():
         figure, (axes,) = panels(1, 1, "Leaps against step-by-step descent", (6.6, 4.4))
         for name, (case, iterations) in cases.items():
-            run = partial(bo.train, *problem(*case), iterations)
+            network, data = problem(*case)
+            run = partial(bo.train, network, data, iterations)
+            usual = default_tolerance(network.width, latitude(data))
             stepped, steps = seconds(partial(run, method="step"))
             points = {}
             for factor in (0.5, 1, 2, 4, 8, 16):
-                elapsed, leap = seconds(partial(run, tolerance=factor * default_tolerance(case[2])))
+                elapsed, leap = seconds(partial(run, tolerance=factor * usual))
                 points[factor] = elapsed / stepped, share_of_promise(leap, steps)
             (line,) = axes.plot(*zip(*points.values(), strict=True), ".-", label=name)
             axes.plot(*points[1], "o", color=line.get_color(), markersize=9)

@@ -123,6 +123,13 @@ def test_draws_have_new_samples_and_keep_one_test_set_where_asked():
     assert (drawn["figure2_shuffled"].test_rows, drawn["figure2_shuffled"].shuffle) == (1177, True)
 
 
+def test_draws_that_differ_only_in_their_test_set_share_a_job():
+    jobs = figures()["figure_draws"].jobs
+    together = {frozenset(labels["experiment"] for labels, _ in job) for job in jobs}
+    assert [one for one in together if len(one) > 1] == [{"figure2", "figure2_one_test_set"}]
+    assert sum(map(len, jobs)) == 3 * 20 * 3 + 5 * 20 + 4 * 10 + 9 * 10
+
+
 @pytest.mark.parametrize(
     ("given", "files", "cores"),
     [

@@ -1,6 +1,8 @@
 """Leaps against step-by-step descent."""
 
 from dataclasses import replace
+from functools import partial
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -8,7 +10,10 @@ import search
 from samples import gaussian, noisy_sphere, risks, uci_split
 
 import benign_overfitting as bo
-from benign_overfitting.models.sensitivity import Sensitivity
+from benign_overfitting.data.uci import TABLES
+from benign_overfitting.experiment import Experiment, FiniteWidth, Rows, Training, run_all
+from benign_overfitting.models import descent
+from benign_overfitting.models.sensitivity import Sensitivity, latitude
 
 # Without control of the overshoot, the first three miss the promise by 3 to 53 times. In the last,
 # one far test point decides the test risk.
@@ -102,3 +107,43 @@ def test_checkpoints_within_a_leap_are_accurate_and_leave_the_run_alone(backend)
     np.testing.assert_allclose(risks(leap), risks(step), rtol=0.005, atol=1e-5)
     np.testing.assert_array_equal(leap.network.hidden, plain.network.hidden)
     assert plain.updates < len(checkpoints)
+
+
+@pytest.mark.parametrize(("method", "rtol"), [("step", 1e-5), ("leap", 0.005)])
+@pytest.mark.parametrize(("standardise", "trainings"), [("table", 1), ("train", 3)])
+def test_test_sets_share_a_training_and_each_run_ends_on_its_own(
+    method, rtol, standardise, trainings
+):
+    def experiments(method):
+        training = Training(method=method)
+        model = FiniteWidth(
+            width=4000, seed=1, iterations=10, max_iterations=2000, training=training
+        )
+        rows = partial(Rows, table="abalone", shuffle=False, standardise=standardise)
+        return [
+            Experiment(data=rows(test_rows=k), n=300, noise=0.2, seed=1, model=model)
+            for k in (40, None, 1177)
+        ]
+
+    table = TABLES["abalone"].read()
+    with mock.patch.object(descent, "State", wraps=descent.State) as state:
+        shared = run_all(experiments(method), table)
+    assert state.call_count == trainings
+    alone = [one.run(table).curves for one in experiments("step")]
+    assert len(set(map(len, alone))) > 1
+    for ours, theirs in zip(shared, alone, strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=rtol)
+
+
+def test_only_many_distinct_inputs_and_many_test_points_earn_latitude():
+    rows = Rows(table="abalone", shuffle=False, test_rows=None, standardise="table")
+    split = partial(rows.split, TABLES["abalone"].read(), seed=0)
+    data = split(n=3000)
+    far = data.x_test * np.where(np.arange(len(data.x_test)) < 2, 100, 1)[:, None]
+    assert latitude(data) == 3
+    assert latitude(split(n=1000)) == 2
+    assert latitude(split(n=250)) == 1
+    assert latitude(replace(data, x_train=np.tile(data.x_train[:30], (100, 1)))) == 1
+    assert latitude(replace(data, x_test=data.x_test[:50], y_test=data.y_test[:50])) == 1
+    assert latitude(replace(data, x_test=far)) == 1
+    assert latitude(replace(data, x_test=0 * far)) == 1

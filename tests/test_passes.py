@@ -13,7 +13,7 @@ from samples import noisy_sphere, risks, uci_split
 
 import benign_overfitting as bo
 from benign_overfitting.models.passes import open_passes
-from benign_overfitting.models.simd import chains, network_passes, ordering
+from benign_overfitting.models.simd import chains, compiling, network_passes, ordering
 
 BUFFER = st.integers(0, 2)
 REAL_ADVANCE = chains.Chains.advance
@@ -97,13 +97,19 @@ def test_room_for_masks_changes_no_bit(dim, monkeypatch):
     assert np.array_equal(bo.train(network, data, 3000).network.hidden, roomy.network.hidden)
 
 
+def counted_passes():
+    return mock.patch.object(chains.Chains, "advance", autospec=True, side_effect=REAL_ADVANCE)
+
+
 @contextmanager
 def always_chains(entries=10**8, share=2):
     def order(hidden, x, axes):
         return ordering.for_chains(hidden @ axes)
 
     with (
-        mock.patch.multiple(network_passes, order_if_they_pay=order, _CHAIN_WORK=0),
+        mock.patch.multiple(
+            network_passes, order_if_they_pay=order, fit=lambda *_: True, _CHAIN_WORK=0
+        ),
         mock.patch.multiple(chains, _MAX_ENTRIES=entries, _MAX_SHARE=share),
     ):
         yield
@@ -125,16 +131,44 @@ def test_chains_match_the_definition(shape, moves, force, entries, share, degene
     if degenerate:
         x[::3], x[1::5], hidden[::4], hidden[1::7] = x[-1], 0, hidden[-1], 0
     push = force * rng.standard_normal(n)
-    with always_chains(entries, share):
+    with always_chains(entries, share), counted_passes() as advance:
         check(hidden, rng.standard_normal(width), x, push, "numba", moves, atol=1e-4 * force)
+    assert advance.called or not x.any()
+
+
+@given(dim=st.integers(2, 16), pace=st.sampled_from([3e-4, 3e-3]), seed=st.integers(0, 99))
+def test_test_points_stay_exact_through_every_tier_of_a_chain(dim, pace, seed):
+    """Each neuron drifts at a speed of its own, until the chains give way to boxes."""
+    rng = np.random.default_rng(seed)
+    x, hidden = rng.standard_normal((300, dim)), rng.standard_normal((256, dim))
+    output = rng.standard_normal(256)
+    with always_chains():
+        passes = open_passes(hidden, output, x, 10**9, "cpu", "numba")
+        samples, weights = passes.samples(x, training=False), passes.weights
+        drift = pace * rng.standard_normal(weights.shape) * rng.lognormal(size=weights[:, :1].shape)
+        for _ in range(40):
+            expected = np.maximum(x @ passes.hidden(weights).T, 0) @ output / 16
+            np.testing.assert_allclose(passes.forward(weights, samples), expected, atol=3e-5)
+            weights += drift
+        assert pace < 1e-3 or not samples.chains.pay
+
+
+@pytest.mark.parametrize("size", [np.inf, np.nan, 1e30])
+def test_chains_come_to_an_end_when_the_weights_overflow(size):
+    x, hidden = np.random.default_rng(0).standard_normal((2, 256, 7))
+    with always_chains(), np.errstate(all="ignore"):
+        passes = open_passes(hidden, np.ones(256), x, 10**9, "cpu", "numba")
+        samples, weights = passes.samples(x), passes.weights
+        for _ in range(3):
+            passes.advance(weights, samples, np.full(256, size), weights, 0, None)
+        assert not (np.abs(weights) < 1e20).all()
 
 
 @pytest.mark.parametrize("name", ["abalone", "wine"])
 def test_chains_serve_the_papers_tables_and_change_no_risk(name, monkeypatch):
     data = uci_split(name, 500)
     network = bo.Network.antisymmetric(4000, data.dim)
-    with mock.patch.object(chains.Chains, "advance", autospec=True) as advance:
-        advance.side_effect = REAL_ADVANCE
+    with counted_passes() as advance:
         chained = bo.train(network, data, 400, method="step")
     assert advance.call_count >= 400
     monkeypatch.setattr(network_passes, "_CHAIN_WORK", np.inf)
@@ -148,6 +182,7 @@ def test_checkpoints_change_no_bit_of_a_run_in_chains(method):
     plain = bo.train(network, data, 800, method=method)
     dense = bo.train(network, data, 800, method=method, checkpoints=range(0, 800, 7))
     assert np.array_equal(plain.network.hidden, dense.network.hidden)
+    assert plain.curves.iloc[-1].equals(dense.curves.iloc[-1])
 
 
 def uses_boxes(hidden, x):
@@ -156,10 +191,10 @@ def uses_boxes(hidden, x):
 
 
 @pytest.mark.parametrize("backend", ["numba", "torch"])
-def test_samples_on_the_edge_of_a_blocks_box(backend):
-    """Whole numbers make exact ties: each block of equal neurons has samples on its kink."""
+def test_samples_on_the_edge_of_a_tiles_box(backend):
+    """Whole numbers make exact ties: each tile of equal neurons has samples on its kink."""
     grid = np.array([[a, b] for a in range(-2, 3) for b in range(-2, 3)], float)
-    hidden = np.vstack([grid.repeat(64, axis=0), np.tile([[1.0, 0], [0, 1], [1, 1]], (64, 1))])
+    hidden = np.vstack([grid.repeat(128, axis=0), np.tile([[1.0, 0], [0, 1], [1, 1]], (128, 1))])
     x = grid * [2, 1]  # unequal axes are their own principal axes, so the ties stay exact
     assert uses_boxes(hidden, x)
     check(hidden, np.ones(len(hidden)), x, np.linspace(-1, 2, len(x)), backend)
@@ -182,6 +217,21 @@ def test_thread_count_changes_no_bit(dim):
         numba.set_num_threads(threads)
         curves.append(bo.train(network, data, 2000).curves)
     assert curves[0].equals(curves[1])
+
+
+def test_an_edit_recompiles_each_of_two_loops_of_one_name(tmp_path):
+    """Numba itself misses an edit to a file that a loop imports."""
+
+    def loop(module):
+        stats = mock.Mock(cache_path=tmp_path)
+        return mock.Mock(signatures=[], stats=stats, __module__=module, __name__="loop")
+
+    for content in ("old", "new"):
+        for one in loop("boxes"), loop("chains"):
+            with mock.patch.object(compiling, "sha256", return_value=content):
+                compiling.load_or_compile(one, ())
+                compiling.load_or_compile(one, ())
+            one.recompile.assert_called_once()
 
 
 def test_eight_cold_processes_share_one_cache(tmp_path):

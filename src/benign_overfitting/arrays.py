@@ -55,3 +55,10 @@ def positive_number(name: str, value: Any) -> float:
     if not isinstance(value, Real) or not 0 < float(value) < math.inf:
         raise InputError(f"{name} must be a positive, finite number, not {value!r}")
     return float(value)
+
+
+def distinct_rows(x: Array) -> tuple[Array, Array]:
+    """The rows of ``x`` that differ in some bit, and the place of each row among them."""
+    rows = np.ascontiguousarray(x).view(f"V{x[0].nbytes}")[:, 0]
+    _, first, places = np.unique(rows, return_index=True, return_inverse=True)
+    return x[first], places

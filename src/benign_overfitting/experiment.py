@@ -4,9 +4,11 @@ The workflow, the studies and ``benign sweep`` all describe their runs with thes
 call :meth:`Experiment.run`. The models load on first use, so that planning a build is quick.
 """
 
-from typing import Annotated, Any, Literal
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
+lazy import pandas as pd
 
 from benign_overfitting.arrays import Array
 from benign_overfitting.data.prepare import TARGETS, Standardise, sphere, split_table
@@ -14,10 +16,10 @@ from benign_overfitting.data.split import Split
 from benign_overfitting.data.uci import TABLES
 from benign_overfitting.identity import NUMERICAL_LIBRARIES
 from benign_overfitting.validation import Count, Positive, Seed, Strict
-lazy from benign_overfitting.models.descent import train
+lazy from benign_overfitting.models.descent import train_once
 lazy from benign_overfitting.models.infinite import gamma_path, kernel_ridge, train_ntk
 lazy from benign_overfitting.models.network import Network
-lazy from benign_overfitting.models.run import Run
+lazy from benign_overfitting.models.run import Run, Schedule
 
 Dim = Annotated[int, Field(ge=2)]
 
@@ -119,9 +121,13 @@ class FiniteWidth(Strict):
         return f"width {self.width:,}, seed {self.seed}"
 
     def fit(self, data: Split) -> Run:
-        network = Network.antisymmetric(self.width, data.dim, self.seed)
-        options = self.training.model_dump()
-        return train(network, data, self.iterations, max_iterations=self.max_iterations, **options)
+        return self.fit_once([data])[0]
+
+    def fit_once(self, splits: Sequence[Split]) -> Sequence[Run]:
+        """See :func:`benign_overfitting.models.descent.train_once`."""
+        network = Network.antisymmetric(self.width, splits[0].dim, self.seed)
+        schedule = Schedule.of(self.iterations, self.max_iterations, None)
+        return train_once(network, splits, schedule, **self.training.model_dump())
 
 
 class InfiniteWidth(Strict):
@@ -174,6 +180,14 @@ class Experiment(Strict):
     def title(self) -> str:
         return f"{self.data.title}, n = {self.n:,}, noise {self.noise:g}, {self.model.title}"
 
+    @property
+    def without_test_set(self) -> Self:
+        """Experiments that agree in this can share one training."""
+        same = isinstance(self.data, Rows) and self.data.standardise == "table"
+        if not (same and isinstance(self.model, FiniteWidth)):
+            return self
+        return self.model_copy(update={"data": self.data.model_copy(update={"test_rows": None})})
+
     def split(self, *values: Array) -> Split:
         """The samples, with their noise. Data from a table need its ``values``."""
         data = self.data.split(*values, n=self.n, seed=self.seed).with_noise(self.noise, self.seed)
@@ -182,3 +196,14 @@ class Experiment(Strict):
     def run(self, *values: Array) -> Run:
         """Fit the model to :meth:`split`."""
         return self.model.fit(self.split(*values))
+
+
+def run_all(experiments: Sequence[Experiment], *values: Array) -> list[pd.DataFrame]:
+    """Each experiment's curves. Those that differ only in their test set are trained once."""
+    curves: dict[Experiment, pd.DataFrame] = {}
+    for shared in dict.fromkeys(one.without_test_set for one in experiments):
+        group = [one for one in dict.fromkeys(experiments) if one.without_test_set == shared]
+        splits, model = [one.split(*values) for one in group], shared.model
+        runs = model.fit_once(splits) if isinstance(model, FiniteWidth) else map(model.fit, splits)
+        curves |= {one: run.curves for one, run in zip(group, runs, strict=True)}
+    return [curves[one] for one in experiments]

@@ -1,18 +1,20 @@
 """Full-batch gradient descent on the network's hidden weights."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
+from itertools import starmap, tee
+from operator import itemgetter
 from typing import Any, Literal
 
 import numpy as np
 from tqdm import tqdm
 
-from benign_overfitting.arrays import positive_number
+from benign_overfitting.arrays import Array, positive_number
 from benign_overfitting.data.split import Split
 from benign_overfitting.errors import InputError
-from benign_overfitting.models.leaps import Leaper, RestartError, default_tolerance
+from benign_overfitting.models.leaps import Leaper, RestartError
 from benign_overfitting.models.network import Network
 from benign_overfitting.models.passes import Backend, choose_backend, open_passes
 from benign_overfitting.models.progress import progress_bar
@@ -61,25 +63,51 @@ def train(
         raise InputError(f"method must be 'leap' or 'step', not {method!r}")
     schedule = Schedule.of(iterations, max_iterations, checkpoints)
     learning_rate = positive_number("learning_rate", learning_rate)
-    if tolerance is None:
-        tolerance = default_tolerance(network.width)
-    tolerance = positive_number("tolerance", tolerance)
-    backend = choose_backend(device, backend)
+    if tolerance is not None:
+        tolerance = positive_number("tolerance", tolerance)
+    options = learning_rate, method, device, backend, tolerance
+    return train_once(network, [data], schedule, *options)[0]
 
+
+def train_once(
+    network: Network,
+    splits: Sequence[Split],
+    schedule: Schedule,
+    learning_rate: float,
+    method: Literal["leap", "step"],
+    device: str,
+    backend: Backend | None,
+    tolerance: float | None = None,
+) -> list[NetworkRun]:
+    """A run for each of the ``splits``, which differ only in how many of the last rows they test.
+
+    They share one training, and so the network at the end of the longest run.
+    """
+    data, backend = (
+        max(splits, key=lambda split: len(split.y_test)),
+        choose_backend(device, backend),
+    )
     horizon = min(schedule.stops)
 
-    def descend(leaps: bool) -> NetworkRun:
+    def risks(residual: Array, errors: Array) -> list[tuple[float, float]]:
+        return [(np.mean(residual**2), np.mean(errors[-len(s.y_test) :] ** 2)) for s in splits]
+
+    def descend(leaps: bool) -> list[NetworkRun]:
         # Both methods lay the weights out alike, so that their plain steps agree to the last bit.
         visits = data.n * horizon + len(data.y_test) * bisect_left(schedule.grid, horizon)
         passes = open_passes(network.hidden, network.output, data.x_train, visits, device, backend)
         state = State(passes, data, learning_rate)
         state.require_stable(network.hidden, network.output)
-        leaper = Leaper(state, network, tolerance, horizon) if leaps else None
+        leaper = Leaper(state, network, splits, tolerance, horizon) if leaps else None
         with progress_bar(total=horizon, unit_scale=True) as progress:
-            run = schedule.record(_risks(state, leaper, schedule, progress))
+            readers = tee(starmap(risks, _errors(state, leaper, schedule, progress)), len(splits))
+            runs = [schedule.record(map(itemgetter(at), one)) for at, one in enumerate(readers)]
         trained = Network(state.hidden(), network.output)
         model = Model(data.dim, trained.predict)
-        return NetworkRun(run.curves, run.crossing, run.trough, trained, state.updates, model=model)
+        return [
+            NetworkRun(run.curves, run.crossing, run.trough, trained, state.updates, model=model)
+            for run in runs
+        ]
 
     with one_blas_thread() if backend == "numba" else nullcontext():
         if method == "leap":
@@ -88,9 +116,9 @@ def train(
         return descend(leaps=False)
 
 
-def _risks(
+def _errors(
     state: State, leaper: Leaper | None, schedule: Schedule, progress: tqdm[Any]
-) -> Iterator[tuple[float, float]]:
+) -> Iterator[tuple[Array, Array]]:
     """The training loop. Leaps land on the grid, and pass over the caller's other checkpoints."""
     for iteration in schedule.measured:
         landing = schedule.grid[bisect_left(schedule.grid, iteration)]
@@ -107,4 +135,4 @@ def _risks(
             train, test = state.errors(aside=iteration != landing)
         if leaper and iteration == landing:
             leaper.observe(test)
-        yield float(np.mean(train**2)), float(np.mean(test**2))
+        yield train, test

@@ -9,7 +9,7 @@ from functools import cache, partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from benign_overfitting.arrays import Array, positive_number
+from benign_overfitting.arrays import Array, distinct_rows, positive_number
 from benign_overfitting.data.split import Split
 from benign_overfitting.errors import InputError
 from benign_overfitting.models import bases, gram
@@ -122,12 +122,12 @@ def _merge_repeats(data: Split, targets: Array) -> tuple[Split, Array, Array]:
 
     The tangent kernel grows with the length of each input, so a longer row weighs as several.
     """
-    rows = data.x_train.view(f"V{data.x_train[0].nbytes}")[:, 0]
-    _, first, places, counts = np.unique(rows, True, True, True)
+    rows, places = distinct_rows(data.x_train)
+    counts = np.bincount(places)
     means = np.array([np.bincount(places, y) for y in targets]) / counts
     scatter = np.mean((targets - means[:, places]) ** 2, axis=1, keepdims=True)
     weights = np.sqrt(counts / counts.mean())
-    x, targets = data.x_train[first] * weights[:, None], means * weights
+    x, targets = rows * weights[:, None], means * weights
     return Split(x, targets[0], data.x_test, data.y_test), targets, scatter
 
 

@@ -1,14 +1,15 @@
 """Error control: how many iterations one update may stand for. See docs/leaps.md."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 
 from benign_overfitting.arrays import Array
+from benign_overfitting.data.split import Split
 from benign_overfitting.models.network import Network
-from benign_overfitting.models.sensitivity import ABSOLUTE, Sensitivity
+from benign_overfitting.models.sensitivity import ABSOLUTE, Sensitivity, latitude
 from benign_overfitting.models.state import State
 from benign_overfitting.models.steering import Steering
 
@@ -44,30 +45,41 @@ class RestartError(Exception):
     """Leaps already taken may break the promise, so the run must start again with plain steps."""
 
 
-def default_tolerance(width: int) -> float:
+def default_tolerance(width: int, latitude: float) -> float:
     """The local error allowed in a leap: the distance of its residual from the predicted one.
 
     One neuron's fate weighs 1/√m, so narrower networks get less. The narrowest get less still:
     their descent is chaotic, and can swell an early error many times over.
     """
-    return _WIDE_TOLERANCE * min(1, math.sqrt(width / _WIDE)) * width / (width + _CHAOTIC)
+    share = min(1, latitude * math.sqrt(width / _WIDE))
+    return _WIDE_TOLERANCE * share * width / (width + _CHAOTIC)
 
 
 class Leaper:
     """Advances a state by leaps where they pay and are accurate, and otherwise by plain steps."""
 
-    def __init__(self, state: State, network: Network, tolerance: float, horizon: int) -> None:
-        data = state.data
+    def __init__(
+        self,
+        state: State,
+        network: Network,
+        splits: Sequence[Split],
+        tolerance: float | None,
+        horizon: int,
+    ) -> None:
+        """The promise is kept for the test set of each of the ``splits``."""
+        data, self._latitude = state.data, min(map(latitude, splits))
+        usual = default_tolerance(network.width, self._latitude)
+        tolerance = tolerance or usual
         self._state, self._horizon = state, horizon
         gain = 2 * state.learning_rate * float(np.mean(network.output**2)) / data.n
-        self._steering, self._sensitivity = Steering(data.x_train, gain), Sensitivity(data)
+        self._steering, self._tests = Steering(data.x_train, gain), list(map(Sensitivity, splits))
         self._pass_cost = network.width * data.dim * (data.n + _PER_WEIGHT) + _PER_PASS
         self._floor = _FLOOR * math.sqrt(data.n) * np.clip(data.y_train.std(), 1e-2, 1)
         # Local errors add up for as long as the residual decays, and a large one has further to
         # fall.
         start = max(1, math.sqrt(np.mean(state.residual**2)))
         self._tolerance = tolerance * math.log(1 / _FLOOR) / math.log(start / _FLOOR)
-        self._looseness = tolerance / default_tolerance(network.width)
+        self._looseness = tolerance / usual
         # The neurons on a kink point along d − 1 axes, over which their errors partly cancel.
         spread = float(np.linalg.norm(network.hidden)) * math.sqrt(max(1, data.dim - 1))
         self._gain_per_length = gain / max(spread, 1e-30)
@@ -86,8 +98,10 @@ class Leaper:
         Where a single step overshoots, descent is chaotic and swells any earlier difference. And
         a test risk that has fallen far is more sensitive to what earlier leaps left behind.
         """
-        self._sensitivity.observe(test_errors)
-        if max(self._step_overshoot(), self._overshoot(self._leaped)) > _FATAL_OVERSHOOT:
+        for test in self._tests:
+            test.observe(test_errors)
+        left_behind = self._overshoot(self._leaped) / self._latitude
+        if max(self._step_overshoot(), left_behind) > _FATAL_OVERSHOOT:
             if self._tried:  # even a rejected leap can change the order of later sums
                 raise RestartError
             self._resume_at = math.inf
@@ -99,7 +113,7 @@ class Leaper:
         if self._drift_test or state.iteration < self._resume_at or left < shortest:
             self._step()
             return
-        longest = 1 + _MAX_OVERSHOOT / max(self._step_overshoot(), 1e-30)
+        longest = 1 + _MAX_OVERSHOOT * self._latitude / max(self._step_overshoot(), 1e-30)
         if longest < shortest:
             self._back_off(shortest)
             return
@@ -140,7 +154,8 @@ class Leaper:
         local_error = state.attempt(total, steps, memory if memory > _MIN_MEMORY else 0) - expected
         allowed = self._tolerance * (np.linalg.norm(state.residual) + self._floor)
         train_ratio = np.linalg.norm(local_error) / allowed
-        test_ratio = self._sensitivity.to_outputs(local_error) / (_TEST_SHARE * self._looseness)
+        effect = np.max([test.to_outputs(local_error) for test in self._tests])
+        test_ratio = effect / (_TEST_SHARE * self._looseness)
         error_ratio = float(np.nan_to_num(np.maximum(train_ratio, test_ratio), nan=np.inf))
         if error_ratio <= 1:
             distance = state.distance
@@ -172,7 +187,8 @@ class Leaper:
         that sample goes on pushing them, or not pushing them, as it did before. ``pushes`` is the
         distance times the iterations that this lasts times the residual.
         """
-        return self._gain_per_length * self._sensitivity.to_kinks(pushes) / self._looseness
+        effect = max(test.to_kinks(pushes) for test in self._tests)
+        return self._gain_per_length * effect / self._looseness
 
     def _step_overshoot(self) -> float:
         return self._overshoot(self._state.distance * self._state.residual)

@@ -4,9 +4,11 @@ An error of f at a test point is taken to be that at the training sample which p
 its way, in proportion to their lengths. Results are in units of the promised accuracy.
 """
 
+import math
+
 import numpy as np
 
-from benign_overfitting.arrays import Array
+from benign_overfitting.arrays import Array, distinct_rows
 from benign_overfitting.data.split import Split
 
 # The promise: each risk is within RELATIVE · risk + ABSOLUTE of step-by-step descent's.
@@ -17,6 +19,17 @@ _MAX_NEIGHBOURS = 2048
 _SHORT = 0.1
 _TILE_ROWS = 256
 _ALL_WEIGHT, _LARGEST_WEIGHT = 0.5, 2.5
+# Latitude begins at so many distinct training inputs, and so many test points that count.
+_MANY_INPUTS, _MANY_TESTS, _MAX_LATITUDE = 250, 50, 3
+
+
+def latitude(data: Split) -> float:
+    """How many times larger a leap's errors may be, as many of them partly cancel in a risk."""
+    # A test point weighs by its squared length, so a few that lie far out can be all that count.
+    weights = np.sum((data.x_test / (np.abs(data.x_test).max() or 1)) ** 2, axis=1)
+    tests = weights.sum() ** 2 / (weights @ weights or 1)
+    many = min(len(distinct_rows(data.x_train)[0]) / _MANY_INPUTS, tests / _MANY_TESTS)
+    return min(max(1, math.sqrt(many)), _MAX_LATITUDE)
 
 
 class Sensitivity:
@@ -39,7 +52,8 @@ class Sensitivity:
         self._to_kinks: Array = np.zeros(len(self._rows))
 
     def observe(self, errors: Array) -> None:
-        """Take in the present test errors, y − f(x)."""
+        """Take in the present errors y − f(x), the last of which are those of this test set."""
+        errors = errors[-len(self._test_lengths) :]
         promise = RELATIVE * np.mean(errors**2) + ABSOLUTE
         slopes = 2 * errors * self._test_lengths / (len(errors) * promise)
         count = len(self._rows)

@@ -9,7 +9,6 @@ from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
-from benign_overfitting.data.uci import TABLES
 from benign_overfitting.experiment import Experiment, FiniteWidth, Ridge, Training
 from benign_overfitting.studies import KernelSize, Part, Shared, Study, Width
 from benign_overfitting.sweeps.options import Options
@@ -81,9 +80,6 @@ class Curves(Strict):
             training=shared.training,
         )
         data = getattr(shared, self.data)
-        if data.tables and data.test_rows == TABLES[data.table].rows - n:
-            # These are all the other rows. Saying so in one way lets figures share the run.
-            data = data.model_copy(update={"test_rows": None})
         return Experiment(data=data, n=n, noise=noise, seed=shared.seed + draw, model=network)
 
     def title(self, shared: Shared) -> str:

@@ -11,6 +11,7 @@ from benign_overfitting.sweeps.options import Options
 
 # Python with its libraries, and the two Snakemake processes that Slurm runs beside each job.
 BASE_MB = 500 + 2 * 180
+_USUAL_TEST_ROWS = 4000
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,8 @@ def for_run(experiment: Experiment, cores: int) -> Resources:
     # A generous count of updates, at 5e9 pairs of a weight and a sample each second.
     leaps = min(iterations, 2000 + 3e8 / model.width)
     updates = iterations if model.training.method == "step" else leaps
-    chains_mb = min(model.width * n // 10**6, 800)
+    counts = n, experiment.data.test_rows or _USUAL_TEST_ROWS
+    chains_mb = sum(min(model.width * count // 10**6, 800) for count in counts)
     return Resources(
         threads=min(max(1, cores // 8), 4) if weights * n > 1e8 else 1,
         mem_mb=BASE_MB + 100 + chains_mb + 80 * weights // 10**6 + min(n // 10, 2500),

@@ -78,7 +78,7 @@ def _within_reach(entries: Array, tiers: Array, reaches: Array, empty: int, near
     count, source, target = 0, entries.view(np.int32), near.view(np.int32)
     for j in range(CHAIN):
         start = tiers[_at(j * TIERS - 1)] if j else 0
-        size = np.intp(tiers[_at(j * TIERS) + min(_at(reaches[j]), _at(TIERS - 1))]) - start
+        size: Any = np.intp(tiers[_at(j * TIERS) + min(_at(reaches[j]), _at(TIERS - 1))]) - start
         for line in range(max(size, 1) + 15 >> 4):  # what is copied too much is overwritten
             store(target[count:], line, _load_line(source[start:], line))
         count += size

@@ -41,9 +41,9 @@ from benign_overfitting.models.simd.lanes import (
 )
 
 # Lengths are in such units that a slack is about the share of the pairs that it makes near.
-_MIN_SLACK, _FIRST_SLACK, _MAX_SLACK = 1e-4, 0.02, 0.1
+_MIN_SLACK, _FIRST_SLACK, _MAX_SLACK = 1e-4, 0.03, 0.1
 # The cost of listing a pair, over that of a pass for a near one.
-_LISTING = 0.5
+_LISTING = 0.7
 _at, _ONE = np.uintp, np.uint64(1)
 
 

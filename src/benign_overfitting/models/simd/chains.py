@@ -5,7 +5,15 @@ import numpy as np
 
 from benign_overfitting.arrays import Array
 from benign_overfitting.models.simd import chain_loop, ordering
-from benign_overfitting.models.simd.chain_layout import CHAIN, MAX_SAMPLES, ROW, TIERS, WORK, Lists, Samples
+from benign_overfitting.models.simd.chain_layout import (
+    CHAIN,
+    MAX_SAMPLES,
+    ROW,
+    TIERS,
+    WORK,
+    Lists,
+    Samples,
+)
 from benign_overfitting.models.simd.compiling import load_or_compile
 from benign_overfitting.models.simd.lanes import LANES, aligned
 from benign_overfitting.models.threads import Threads

@@ -10,6 +10,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from numba.extending import register_jitable
 
 from benign_overfitting.arrays import Array
 from benign_overfitting.models.simd.compiling import cached, inline
@@ -105,10 +106,19 @@ def _apply(tile: Array, read: Any, across: Array, down: Array, sums: Any, parts:
         vector, mirrored = load(across, v), splat(down.dtype.type(0))
         for i in range(LANES):
             entries = read(tile, i, v)
-            store_parts(parts, i, mul(entries, vector))
+            store_parts(parts[v], i, mul(entries, vector))
             mirrored = fma(entries, splat(down[v, i]), mirrored)
-        store(sums[0], v, add(load(sums[0], v), widen(totals(parts))))
         store(sums[1], v, add(load(sums[1], v), widen(mirrored)))
+    # A load that spans several stores must wait for them all, so it comes late.
+    for v in range(len(across)):
+        store(sums[0], v, add(load(sums[0], v), widen(totals(parts[v]))))
+
+
+@register_jitable
+def _parts(count: int, dtype: Any) -> Array:
+    """Room for the :func:`totals` of each of so many vectors."""
+    parts: Array = zeros(count * (2 * PARTS - 1), dtype)
+    return parts.reshape(count, -1, LANES)
 
 
 @inline
@@ -133,7 +143,7 @@ def fused_product(x: Array, series: Array, vectors: Array, sums: Array, taken: A
         sums: For each chunk, its share of the product, in the shape of ``vectors``.
         taken: Counts the chunks that threads have taken, from zero.
     """
-    tile, parts = zeros(LANES, x.dtype), zeros(2 * PARTS - 1, x.dtype)
+    tile, parts = zeros(LANES, x.dtype), _parts(vectors.shape[1], x.dtype)
     unused = zeros(vectors.shape[1], np.float64)
     while True:
         chunk = take_next(taken)
@@ -185,7 +195,7 @@ def store_tiles(x: Array, series: Array, tiles: Array, taken: Array) -> None:
 @cached
 def stored_product(tiles: Array, vectors: Array, sums: Array, taken: Array) -> None:
     """As :func:`fused_product`, from the tiles of :func:`store_tiles`."""
-    parts, unused = zeros(2 * PARTS - 1, np.float64), zeros(vectors.shape[1], np.float64)
+    parts, unused = _parts(vectors.shape[1], np.float64), zeros(vectors.shape[1], np.float64)
     while True:
         chunk = take_next(taken)
         if chunk >= len(sums):

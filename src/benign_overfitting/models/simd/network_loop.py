@@ -72,7 +72,7 @@ def _bound(w: Array, a: Array, spread: Array, inverses: Array, box: Array) -> No
     for block in range(_BLOCKS):
         length = splat(np.float32(1e-30))
         for k in range(dim):
-            length = fma(magnitude(load(w, block * dim + k)), splat(spread[k]), length)
+            length = greater(mul(magnitude(load(w, block * dim + k)), splat(spread[k])), length)
         store(inverses, block, div(splat(np.float32(1)), length))
     for k in range(dim):
         lows = highs = mul(load(w, k), load(inverses, 0))
@@ -158,27 +158,19 @@ def _classify_groups(band: int, bounds: Array, box: Array, maps: Array) -> Any:
 
 
 @inline
-def _evaluate(
-    w: Array, a: Array, spread: Array, samples: Any, lists: Any, f: Array, mask: Array, masked: bool
+def _visit(
+    dim: int,
+    count: int,
+    w: Array,
+    a: Array,
+    rows: Array,
+    near: Array,
+    f: Array,
+    mask: Array,
+    masked: bool,
 ) -> int:
-    """Add Σ_j a_j relu(w_j·x_i) over one tile to ``f``. Returns the length of its ``mask``.
-
-    Unless ``masked``, no update will read the mask, and it is left unfinished.
-    """
-    (rows, columns, bounds), (box, near, chosen, maps, inverses) = samples, lists
-    dim, groups, count = len(spread), len(columns), len(near) - _PADDING
-    if groups:
-        _bound(w, a, spread, inverses, box)
-        seen = 0 if len(bounds) else groups
-        for band in range(len(bounds)):
-            bits = _classify_groups(band, bounds, box, maps)
-            while bits:
-                chosen[_at(seen)] = band * LANES + np.intp(trailing_zeros(bits))
-                seen, bits = seen + 1, bits & (bits - np.uint64(1))
-        for at in range(seen):
-            mask[_at(2 * at)], mask[_at(2 * at + 1)] = _classify(chosen[at], columns, box, f)
-        count = _list_near(mask, chosen[:seen], near)
-    length = 2 * groups
+    """Add a tile's output at the ``near`` samples to ``f``. Returns the words for its ``mask``."""
+    length = 0
     for s in range(0, count, 4):
         i = near[_at(s)], near[_at(s + 1)], near[_at(s + 2)], near[_at(s + 3)]
         f0 = f1 = f2 = f3 = splat(np.float32(0))
@@ -201,6 +193,33 @@ def _evaluate(
         f[i[2]] += total(f2)
         f[i[3]] += total(f3)
     return length
+
+
+@inline
+def _evaluate(
+    w: Array, a: Array, spread: Array, samples: Any, lists: Any, f: Array, mask: Array, masked: bool
+) -> int:
+    """Add Σ_j a_j relu(w_j·x_i) over one tile to ``f``. Returns the length of its ``mask``.
+
+    Unless ``masked``, no update will read the mask, and it is left unfinished.
+    """
+    (rows, columns, bounds), (box, near, chosen, maps, inverses) = samples, lists
+    dim, groups, count = len(spread), len(columns), len(near) - _PADDING
+    if groups:
+        _bound(w, a, spread, inverses, box)
+        seen = 0 if len(bounds) else groups
+        for band in range(len(bounds)):
+            bits = _classify_groups(band, bounds, box, maps)
+            while bits:
+                chosen[_at(seen)] = band * LANES + np.intp(trailing_zeros(bits))
+                seen, bits = seen + 1, bits & (bits - np.uint64(1))
+        for at in range(seen):
+            mask[_at(2 * at)], mask[_at(2 * at + 1)] = _classify(chosen[at], columns, box, f)
+        count = _list_near(mask, chosen[:seen], near)
+    visits = w, a, rows, near, f, mask[2 * groups :], masked
+    # With the paper's dimension as a constant, the compiler unrolls the innermost loop.
+    words: int = _visit(3, count, *visits) if dim == 3 else _visit(dim, count, *visits)
+    return 2 * groups + words
 
 
 @inline

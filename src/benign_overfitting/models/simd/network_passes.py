@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from benign_overfitting.arrays import Array
+from benign_overfitting.arrays import Array, distinct_rows
 from benign_overfitting.models.simd import ordering
 from benign_overfitting.models.simd.chains import Chains, fit, order_if_they_pay
 from benign_overfitting.models.simd.lanes import LANES, WORD, aligned, zeros
@@ -41,7 +41,7 @@ class _Samples(NamedTuple):
     rows: Array
     columns: Array
     bounds: Array
-    order: Array | slice
+    places: Array  # of the caller's samples among the rows
     chains: Chains | None
 
 
@@ -83,24 +83,26 @@ class NumbaPasses:
         self._chained = chained is not None
 
     def samples(self, x: Array, training: bool = True) -> _Samples:
+        # Equal samples are visited once.
+        x, places = distinct_rows(x)
         dim = x.shape[1]
-        order: Array | slice = slice(None)
         turned = x if self._axes is None else x @ self._axes
         # Boxes around groups of samples pay where those around neurons are tight.
         boxed = not training and self._near_share < _MAX_NEAR_FOR_GROUPS and len(x) > 8 * LANES
         if boxed:
             order = ordering.kd_order(ordering.directions(turned)[0].astype(np.float32))
+            turned, places = turned[order], order.argsort()[places]
         # At least one row of zeros follows the samples: the loop pads with it.
         spare = LANES - len(x) % LANES
-        rows = np.pad(turned[order], ((0, spare), (0, 0))).astype(np.float32)
+        rows = np.pad(turned, ((0, spare), (0, 0))).astype(np.float32)
         # Boxes around unsorted or scattered neurons prove nothing, so no group meets them.
         groups = rows.reshape(-1, LANES, dim)[: None if self._near_share < _MAX_NEAR else 0]
         bounds = _group_bounds(rows[: len(x)]) if boxed else np.empty((0, 2 * dim, LANES))
         columns, bounds = (aligned(a, np.float32) for a in (groups.swapaxes(1, 2), bounds))
         chains = None
         if self._chained and fit(self._width, len(x)):
-            chains = Chains(self.weights, self._output, turned[order], self._spread, not training)
-        return _Samples(len(x), rows, columns, bounds, order, chains)
+            chains = Chains(self.weights, self._output, turned, self._spread, not training)
+        return _Samples(len(x), rows, columns, bounds, places, chains)
 
     def forward(self, weights: Array, samples: _Samples, aside: bool = False) -> Array:
         still = np.empty(0, np.float32), 0.0, weights, weights
@@ -118,8 +120,9 @@ class NumbaPasses:
         before: Array | None,
         aside: bool = False,
     ) -> Array:
-        padded = np.zeros(len(samples.rows), np.float32)
-        np.divide(push, self._root, out=padded[: samples.n])
+        padded = np.bincount(samples.places, push / self._root, len(samples.rows)).astype(
+            np.float32
+        )
         move = padded, float(repeat), weights if before is None else before, out
         if samples.chains and samples.chains.pay:
             if aside:
@@ -159,9 +162,7 @@ class NumbaPasses:
         return self._outputs(sums, samples)
 
     def _outputs(self, sums: Array, samples: _Samples) -> Array:
-        f = np.empty(samples.n)
-        f[samples.order] = sums.sum(axis=0, dtype=np.float64) / self._root
-        return f
+        return np.asarray(sums.sum(axis=0, dtype=np.float64)[samples.places] / self._root)
 
 
 def _near_share(spread: Array, width: int) -> float:

@@ -1,6 +1,7 @@
 """Orders in which neighbouring neurons, or samples, point nearly the same way."""
 
 import math
+from functools import reduce
 
 import numpy as np
 
@@ -12,8 +13,11 @@ _TURN = 5
 
 
 def directions(x: Array) -> tuple[Array, Array]:
-    """Each row over its length, which is measured as the sum of its sizes; and those lengths."""
-    lengths = np.abs(x) @ np.ones(x.shape[1]) + 1e-30
+    """Each row over its length, which is measured by its largest entry; and those lengths.
+
+    Directions then lie on the faces of a cube, where a box fits them closely.
+    """
+    lengths = reduce(np.maximum, np.abs(x).T) + 1e-30
     return x / lengths[:, None], lengths
 
 
