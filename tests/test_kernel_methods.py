@@ -76,3 +76,10 @@ def test_the_printed_formulas(dim, order, factor):
     assert printed * factor == pytest.approx(
         spectrum.eigenvalue_by_quadrature(dim, order), rel=1e-5
     )
+
+
+@pytest.mark.parametrize(("smallest", "interior"), [(0.1, False), (0.03, False), (1e-8, True)])
+def test_a_trough_at_the_end_of_a_ridge_path_is_not_interior(smallest, interior):
+    run = bo.kernel_ridge(noisy_sphere(100), np.geomspace(1, smallest, 30))
+    assert (run.curves["test_risk"].idxmin() < 29) == interior
+    assert run.trough.interior is interior

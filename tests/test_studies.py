@@ -3,11 +3,15 @@ import pytest
 import torch
 from sklearn.svm import LinearSVC
 
+import benign_overfitting as bo
 from benign_overfitting.analysis.series import lines
+from benign_overfitting.analysis.summaries import least_larger_risk
+from benign_overfitting.experiment import Sphere, Training
 from benign_overfitting.studies.bounds import compute as bounds
 from benign_overfitting.studies.double_descent import compute as double_descent
 from benign_overfitting.studies.implicit_bias import compute as implicit_bias
 from benign_overfitting.studies.robustness import compute as robustness
+from benign_overfitting.studies.scaling import compute as scaling
 
 
 def test_the_hard_margin_matches_scikit_learn():
@@ -47,3 +51,14 @@ def test_the_valid_bound_holds_and_the_split_adds_up(table, model):
     # Where it is the larger part, the population's closed form is what a large sample shows.
     early = split["approximation"] > 0.2
     np.testing.assert_allclose(split["total"][early], split["approximation"][early], rtol=0.1)
+
+
+@pytest.mark.parametrize("dim", [3, 11, 300])
+def test_the_measured_floor_is_that_of_the_whole_path(dim):
+    """With few samples the trough can lie far past the crossing."""
+    sphere = Sphere(dim=dim, test_rows=500)
+    table = scaling.ridge(sphere, [10, 25, 100], 0.2, 0, draws=8, training=Training())
+    for row in table[table["model"] == "ridge"].itertuples():
+        data = sphere.split(n=int(row.n), seed=row.seed).with_noise(0.2, row.seed)
+        whole = bo.kernel_ridge(data, np.geomspace(10, 1e-12, 131)).curves
+        assert row.ratio == pytest.approx(least_larger_risk(whole) / 0.04, rel=1e-6)

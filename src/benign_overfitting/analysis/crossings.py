@@ -79,4 +79,5 @@ def find_trough(curves: Curves) -> Trough:
     """The bottom of one run's U-curve."""
     time, train, test = _ordered(curves)
     at = int(np.argmin(test))
-    return Trough(float(time[at]), float(train[at]), float(test[at]), at < len(time) - 1)
+    interior = bool(time[at] < time[-1] * (1 - 1e-12))  # a ridge path has its last point twice
+    return Trough(float(time[at]), float(train[at]), float(test[at]), interior)

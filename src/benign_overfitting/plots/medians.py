@@ -10,11 +10,7 @@ from benign_overfitting.plots.style import band_key, legend_below, lettered_pane
 
 
 def draw(table: pd.DataFrame, title: str, experiments: dict[str, dict[str, Any]]) -> Figure:
-    groups = [
-        runs
-        for name in experiments
-        for _, runs in table[table["experiment"] == name].groupby("noise", sort=False)
-    ]
+    groups = [runs for _, runs in table.groupby(["experiment", "noise"], sort=False)]
     shown = [experiments[runs["experiment"].iloc[0]] for runs in groups]
     titles = [
         one["title"] + ("" if "σ" in one["title"] else f", noise σ = {runs['noise'].iloc[0]}")

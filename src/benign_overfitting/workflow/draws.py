@@ -9,7 +9,7 @@ from pydantic import Field
 from benign_overfitting.data.uci import TABLES
 from benign_overfitting.studies import Shared
 from benign_overfitting.validation import Count, Strict
-from benign_overfitting.workflow.figures import Curves, Figure, LabelledRun
+from benign_overfitting.workflow.figures import Curves, Figure
 
 
 class Redrawn(Strict):
@@ -61,16 +61,7 @@ class Experiments(Strict):
             "new rows. The legends count the runs that have no crossing."
         )
         options = {"title": title, "experiments": panels}
-        return Figure("Replication", caption, "clouds", options, _merged(jobs), table="summaries")
-
-
-def _merged(jobs: list[list[LabelledRun]]) -> list[list[LabelledRun]]:
-    """Batches that can share their training become one. Single runs are other figures' too."""
-    merged: dict[object, list[LabelledRun]] = {}
-    for at, job in enumerate(jobs):
-        key = tuple(experiment.without_test_set for _, experiment in job) if job[1:] else at
-        merged.setdefault(key, []).extend(job)
-    return list(merged.values())
+        return Figure("Replication", caption, "clouds", options, jobs, table="summaries")
 
 
 class Medians(Strict):

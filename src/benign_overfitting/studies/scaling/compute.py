@@ -41,7 +41,7 @@ def _measured(
     # The prediction says how far to look at first, which saves solving the path many times.
     guess = ridge_theory(sphere.dim, n, _GAMMAS, noise)
     first = 1 / np.fmax(guess.crossing.iteration, guess.trough.iteration)
-    ends = _GAMMAS[30:][_GAMMAS[30:] < first / 1.5][::3]
+    ends = _GAMMAS[np.clip(np.sum(first / 1.5 <= _GAMMAS), 30, len(_GAMMAS) - 1) :: 3]
     for batch in [seeds] if n > _OWN_INPUTS else [[draw] for draw in seeds]:
         data = sphere.split(n=n, seed=batch[0])
         targets = np.array([data.with_noise(noise, draw).y_train for draw in batch])
