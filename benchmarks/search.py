@@ -1,4 +1,4 @@
-"""python benchmarks/search.py [FIRST LAST]: hunt for runs in which leaps miss their promise.
+"""python benchmarks/search.py [--many] [FIRST LAST]: hunt for runs that miss the promise.
 
 Each seed makes one awkward problem, which is trained by leaps and by every single step. The exit
 status is 1 if any run is off by more than 0.5% + 1e-5. The tests run a few of these seeds.
@@ -56,8 +56,11 @@ class Problem:
         )
 
 
-def problem(seed, work=WORK):
-    """Sizes are uniform on a log scale. Odd seeds keep to the hardest corner, small d and n."""
+def problem(seed, work=WORK, many=False):
+    """Sizes are uniform on a log scale. Odd seeds keep to the hardest corner, small d and n.
+
+    With ``many``, there are enough samples for leaps to get latitude, and the runs are longer.
+    """
     rng = np.random.default_rng(seed)
 
     def between(low, high):
@@ -66,7 +69,11 @@ def problem(seed, work=WORK):
     dim, n, width = int(between(1, 31)), round(between(10, 1000)), 2 * round(between(1e3, 5e4))
     if seed % 2:
         dim, n = rng.choice([2, 2, 2, 3, 4]), round(between(10, 60))
-    kind, rows = rng.choice(list(INPUTS)), n + round(between(20, 500))
+    kind, tests = rng.choice(list(INPUTS)), round(between(20, 500))
+    if many:
+        dim, n, width = int(between(2, 17)), round(between(400, 3000)), 2 * round(between(2e3, 1e4))
+        tests, work = round(between(150, 1100)), 15 * work
+    rows = n + tests
     x = INPUTS[kind](rng, (rows, dim))
     basis = x[:n] if seed % 2 else x
     x = (x - basis.mean(axis=0)) / np.where(np.ptp(basis, axis=0), basis.std(axis=0), 1)
@@ -91,10 +98,10 @@ def share_of_promise(leaps, steps):
     return ((leaps.curves - steps.curves).abs() / (0.005 * steps.curves + 1e-5)).max(axis=None)
 
 
-def search(seeds):
+def search(seeds, many):
     errors, savings = [], []
     for seed in seeds:
-        case = problem(seed)
+        case = problem(seed, many=many)
         leaps = case.train()
         errors.append(share_of_promise(leaps, case.train(method="step")))
         savings.append(case.iterations / leaps.updates)
@@ -110,5 +117,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("first", type=int, nargs="?", default=2000)
     parser.add_argument("last", type=int, nargs="?", default=2599)
+    parser.add_argument("--many", action="store_true", help="many samples, and longer runs")
     arguments = parser.parse_args()
-    raise SystemExit(not search(range(arguments.first, arguments.last + 1)))
+    raise SystemExit(not search(range(arguments.first, arguments.last + 1), arguments.many))

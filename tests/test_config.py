@@ -124,10 +124,12 @@ def test_draws_have_new_samples_and_keep_one_test_set_where_asked():
 
 
 def test_draws_that_differ_only_in_their_test_set_share_a_job():
-    jobs = figures()["figure_draws"].jobs
-    together = {frozenset(labels["experiment"] for labels, _ in job) for job in jobs}
-    assert [one for one in together if len(one) > 1] == [{"figure2", "figure2_one_test_set"}]
-    assert sum(map(len, jobs)) == 3 * 20 * 3 + 5 * 20 + 4 * 10 + 9 * 10
+    figure, together = figures()["figure_draws"], {}
+    for job, (runs, labels) in zip(figure.jobs, figure.processes, strict=True):
+        assert [(own, runs[at]) for at, own in labels.items()] == job
+        together.setdefault(tuple(runs), set()).add(job[0][0]["experiment"])
+    shared = [names for names in together.values() if len(names) > 1]
+    assert shared == [{"figure2", "figure2_one_test_set"}] * 6  # two batches for each n
 
 
 @pytest.mark.parametrize(

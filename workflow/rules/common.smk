@@ -174,15 +174,13 @@ def figure_table(figure_name):
     figure = FIGURES[figure_name]
     if figure.sweep:
         return sweep_table(figure_name, figure.sweep)
-    # Runs get their labels only here, so that figures can share them.
-    jobs = [[experiment for _, experiment in job] for job in figure.jobs]
-    curves = [batch_curves(runs) if runs[1:] else run_curves(runs[0]) for runs in jobs]
-    labels = [[labels for labels, _ in job] for job in figure.jobs]
+    processes = figure.processes
+    curves = [batch_curves(runs) if runs[1:] else run_curves(runs[0]) for runs, _ in processes]
     name = plan(
         figure_name,
         code("figures.smk", "figure_table.py", *COMPUTING),
         inputs=curves + [part_table(figure.study, part) for part in figure.parts],
-        labels=labels + [[part.labels] for part in figure.parts],
+        labels=[labels for _, labels in processes] + [{0: part.labels} for part in figure.parts],
         kind=figure.table,
     )
     return f"results/tables/{name}.csv"

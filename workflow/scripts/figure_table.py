@@ -9,8 +9,8 @@ with job(snakemake) as (path,):
     runs = []
     for labels, file in zip(snakemake.params.labels, snakemake.input, strict=True):
         rows = pd.read_csv(file)
-        batch = [run for _, run in rows.groupby(rows.pop("run"))] if labels[1:] else [rows]
-        runs += zip(labels, batch, strict=True)
+        batch = dict(iter(rows.groupby(rows.pop("run")))) if len(labels) > 1 else {0: rows}
+        runs += [(own, batch[at]) for at, own in labels.items()]
     table = stack(runs)
     match snakemake.params.kind:
         case "crossings":

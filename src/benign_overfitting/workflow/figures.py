@@ -49,6 +49,21 @@ class Figure:
     def runs(self) -> list[Experiment]:
         return [experiment for job in self.jobs for _, experiment in job]
 
+    @property
+    def processes(self) -> list[tuple[list[Experiment], dict[int, dict[str, Any]]]]:
+        """For each job, all that its process runs, and the labels of its own runs by their place.
+
+        Batches that can share their training share a process. Single runs are other figures' too.
+        """
+        shared: dict[object, list[Experiment]] = {}
+        processes = []
+        for at, job in enumerate(self.jobs):
+            key = tuple(experiment.without_test_set for _, experiment in job) if job[1:] else at
+            runs = shared.setdefault(key, [])
+            processes.append((runs, dict(enumerate((labels for labels, _ in job), len(runs)))))
+            runs += [experiment for _, experiment in job]
+        return processes
+
 
 class Curves(Strict):
     """Risk curves of one network, for each sample size and noise level."""

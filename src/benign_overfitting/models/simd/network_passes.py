@@ -83,8 +83,7 @@ class NumbaPasses:
         self._chained = chained is not None
 
     def samples(self, x: Array, training: bool = True) -> _Samples:
-        # Equal samples are visited once.
-        x, places = distinct_rows(x)
+        x, places = distinct_rows(x)  # equal samples are visited once
         dim = x.shape[1]
         turned = x if self._axes is None else x @ self._axes
         # Boxes around groups of samples pay where those around neurons are tight.
@@ -120,10 +119,8 @@ class NumbaPasses:
         before: Array | None,
         aside: bool = False,
     ) -> Array:
-        padded = np.bincount(samples.places, push / self._root, len(samples.rows)).astype(
-            np.float32
-        )
-        move = padded, float(repeat), weights if before is None else before, out
+        padded = np.bincount(samples.places, push / self._root, len(samples.rows))
+        move = padded.astype(np.float32), float(repeat), weights if before is None else before, out
         if samples.chains and samples.chains.pay:
             if aside:
                 return self._run_loop(weights, samples, *move, _NO_MASKS, _NO_MASKS)

@@ -13,7 +13,7 @@ _TURN = 5
 
 
 def directions(x: Array) -> tuple[Array, Array]:
-    """Each row over its length, which is measured by its largest entry; and those lengths.
+    """Each row over its length, which is measured by its largest entry, and those lengths.
 
     Directions then lie on the faces of a cube, where a box fits them closely.
     """
