@@ -10,6 +10,7 @@ import search
 from samples import gaussian, noisy_sphere, risks, uci_split
 
 import benign_overfitting as bo
+from benign_overfitting.data.prepare import sphere
 from benign_overfitting.data.uci import TABLES
 from benign_overfitting.experiment import Experiment, FiniteWidth, Rows, Training, run_all
 from benign_overfitting.models import descent
@@ -81,6 +82,16 @@ def test_far_test_points_beside_a_cluster_of_conflicting_samples(monkeypatch):
     assert search.share_of_promise(leap, step) <= 1
     monkeypatch.setattr(Sensitivity, "observe", lambda *_: None)
     assert search.share_of_promise(bo.train(network, data, 1500), step) > 1
+
+
+@pytest.mark.parametrize(("dim", "n", "width", "scale"), [(3, 300, 8000, 30), (8, 200, 30_000, 40)])
+def test_leaps_keep_up_with_a_kernel_that_large_targets_change(dim, n, width, scale):
+    data = sphere(n, dim, seed=5, test_rows=300)
+    data = replace(data, y_train=scale * data.y_train, y_test=scale * data.y_test)
+    run = partial(bo.train, bo.Network.antisymmetric(width, dim, 2), data, 3000)
+    leaps = run()
+    assert search.share_of_promise(leaps, run(method="step")) < 0.6
+    assert leaps.updates < 600
 
 
 def test_a_run_whose_leaps_prove_too_coarse_starts_again():

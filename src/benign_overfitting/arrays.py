@@ -62,3 +62,9 @@ def distinct_rows(x: Array) -> tuple[Array, Array]:
     rows = np.ascontiguousarray(x).view(f"V{x[0].nbytes}")[:, 0]
     _, first, places = np.unique(rows, return_index=True, return_inverse=True)
     return x[first], places
+
+
+def unit_rows(x: Array) -> tuple[Array, Array]:
+    """The rows of ``x`` at unit length, and their lengths. A row of zeros stays as it is."""
+    lengths = np.linalg.norm(x, axis=1)
+    return x / np.where(lengths > 0, lengths, 1)[:, None], lengths

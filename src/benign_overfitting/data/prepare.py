@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from benign_overfitting.arrays import Array
+from benign_overfitting.arrays import Array, unit_rows
 from benign_overfitting.data.split import Split
 from benign_overfitting.errors import InputError
 from benign_overfitting.randomness import stream
@@ -69,8 +69,7 @@ def sphere(
 
 
 def _uniform(n: int, dim: int, rng: np.random.Generator) -> Array:
-    x = rng.standard_normal((n, dim))
-    return np.asarray(x / np.linalg.norm(x, axis=1, keepdims=True))
+    return unit_rows(rng.standard_normal((n, dim)))[0]
 
 
 def _lattice(n: int) -> Array:

@@ -21,6 +21,9 @@ _FLOOR = math.sqrt(ABSOLUTE)
 _MAX_OVERSHOOT = 0.5
 # From this overshoot, in a single step or left over from earlier leaps, only plain steps will do.
 _FATAL_OVERSHOOT = 2
+# The share by which the kernel may change in one leap. A leap lags behind that change, and such
+# errors all have one sign.
+_KERNEL_CHANGE = 1.5e-4
 # The share of the promise that one leap's local error may cost the test risk.
 _TEST_SHARE = 0.2
 # Leaps are sized for this share of the tolerance, so that few are rejected.
@@ -83,6 +86,7 @@ class Leaper:
         # The neurons on a kink point along d − 1 axes, over which their errors partly cancel.
         spread = float(np.linalg.norm(network.hidden)) * math.sqrt(max(1, data.dim - 1))
         self._gain_per_length = gain / max(spread, 1e-30)
+        self._max_travel = _KERNEL_CHANGE * self._looseness * float(np.sum(network.hidden**2))
 
         self._drift = np.zeros(data.n)  # per iteration, what the steering has been missing
         self._leaped = np.zeros(data.n)  # the pushes of all leaps so far; see _overshoot
@@ -114,6 +118,7 @@ class Leaper:
             self._step()
             return
         longest = 1 + _MAX_OVERSHOOT * self._latitude / max(self._step_overshoot(), 1e-30)
+        longest = min(longest, 1 + self._max_travel / max(state.distance * state.speed, 1e-30))
         if longest < shortest:
             self._back_off(shortest)
             return

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from benign_overfitting.analysis.spectrum import legendre, multiplicity, ntk_eigenvalue
-from benign_overfitting.arrays import Array
+from benign_overfitting.arrays import Array, unit_rows
 from benign_overfitting.models.filters import whiten
 from benign_overfitting.models.gram import Kernel, evaluate
 from benign_overfitting.models.ntk import ntk
@@ -29,9 +29,9 @@ _MAX_ORDER = 8
 
 def _first_harmonics(x: Array, z: Array, series: np.polynomial.Polynomial) -> Array:
     """‖x‖ ‖z‖ (cos θ / 4 + ``series`` of cos² θ): the tangent kernel without its higher orders."""
-    x_lengths, z_lengths = (np.linalg.norm(a, axis=1, keepdims=True) + 1e-300 for a in (x, z))
-    cosines = (x / x_lengths) @ (z / z_lengths).T
-    return np.asarray((series(cosines * cosines) + cosines / 4) * x_lengths * z_lengths.T)
+    (x, x_lengths), (z, z_lengths) = unit_rows(x), unit_rows(z)
+    cosines = x @ z.T
+    return np.asarray((series(cosines * cosines) + cosines / 4) * x_lengths[:, None] * z_lengths)
 
 
 def _candidates(kernel: Kernel, dim: int, rank: int) -> Iterator[Kernel]:

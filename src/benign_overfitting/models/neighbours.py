@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from benign_overfitting.arrays import Array
+from benign_overfitting.arrays import Array, unit_rows
 from benign_overfitting.models.threads import Threads, slices
 from benign_overfitting.randomness import stream
 
@@ -30,8 +30,7 @@ class Neighbours:
 
     def __init__(self, x: Array) -> None:
         self._threads, self._order = Threads(), stream(0, "neighbours").permutation(len(x))
-        lengths = np.linalg.norm(x, axis=1)[self._order]
-        self._directions = x[self._order] / np.where(lengths > 0, lengths, 1)[:, None]
+        self._directions, lengths = unit_rows(x[self._order])
         # In these units the even part of K/n has a mean diagonal of 1.
         self._unit = float(np.mean(lengths**2)) / (4 * len(x)) or 1
         self._lengths = lengths / math.sqrt(4 * len(x) * self._unit)

@@ -29,7 +29,8 @@ class _Leap:
 class State:
     """``residual`` is always y − f(X) from a real forward pass through the present weights.
 
-    ``distance`` is the length of the path that the weights have taken.
+    ``distance`` is the length of the path that the weights have taken, and ``speed`` what an
+    iteration last added to it.
     """
 
     def __init__(self, passes: Passes, data: Split, learning_rate: float) -> None:
@@ -39,7 +40,7 @@ class State:
         self._train = passes.samples(data.x_train)
         self._test = passes.samples(data.x_test, training=False)
         self.residual = data.y_train - passes.forward(self._weights, self._train)
-        self.distance, self._squares = 0.0, self.residual @ self.residual
+        self.distance, self.speed, self._squares = 0.0, 0.0, self.residual @ self.residual
         self._ceiling = _BLOW_UP * (self._squares + data.n)
         # Leaps need two more sets of weights: the attempt's, and those before the last leap.
         self._trial: Any = None
@@ -60,7 +61,8 @@ class State:
         self.iteration += steps
         # Along gradient flow, ‖ΔW‖² is the time times the fall in risk.
         fall = max(0, before - self._squares) / self.data.n
-        self.distance += math.sqrt(self.learning_rate * steps * fall)
+        self.speed = math.sqrt(self.learning_rate * fall / steps)
+        self.distance += steps * self.speed
         if not self._squares < self._ceiling:
             raise InputError(
                 f"training diverged at iteration {self.iteration:,}: the kernel has moved, and "

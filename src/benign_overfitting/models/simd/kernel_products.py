@@ -8,7 +8,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from benign_overfitting.arrays import Array
+from benign_overfitting.arrays import Array, unit_rows
 from benign_overfitting.models.simd import kernel_loop
 from benign_overfitting.models.simd.compiling import load_or_compile
 from benign_overfitting.models.simd.lanes import LANES, aligned, zeros
@@ -63,8 +63,8 @@ def _run(threads: Threads, copies: int, loop: Any, *arrays: Array) -> None:
 
 def _directions(x: Array, dtype: Any) -> tuple[Array, Array]:
     """The rows of ``x`` at unit length, as (groups, d, LANES), and their lengths."""
-    lengths = np.linalg.norm(x, axis=1)
-    return _grouped(x.T / np.where(lengths > 0, lengths, 1), dtype), lengths
+    units, lengths = unit_rows(x)
+    return _grouped(units.T, dtype), lengths
 
 
 def _grouped(rows: Array, dtype: Any) -> Array:

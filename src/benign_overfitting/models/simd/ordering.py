@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from benign_overfitting.arrays import Array
+from benign_overfitting.arrays import Array, unit_rows
 from benign_overfitting.models.simd.lanes import LANES
 
 # Over a long run a typical neuron turns by about this angle times 1/√m.
@@ -23,8 +23,7 @@ def directions(x: Array) -> tuple[Array, Array]:
 
 def for_chains(hidden: Array) -> Array:
     """An order of the neurons in which each points nearly the way of the one before."""
-    lengths = np.linalg.norm(hidden, axis=1, keepdims=True) + 1e-30
-    return kd_order((hidden / lengths).astype(np.float32), 2)
+    return kd_order(unit_rows(hidden)[0].astype(np.float32), 2)
 
 
 def for_boxes(hidden: Array, output: Array, tile: int) -> Array:

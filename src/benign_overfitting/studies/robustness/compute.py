@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from benign_overfitting.analysis.summaries import landmark
-from benign_overfitting.arrays import Array
+from benign_overfitting.arrays import Array, unit_rows
 from benign_overfitting.data.split import Split, with_ones
 from benign_overfitting.experiment import Experiment, InfiniteWidth, Rows, Sphere, Training
 from benign_overfitting.models.filters import Filter, descent_filter
@@ -98,10 +98,6 @@ def _both_layers(x: Array, z: Array) -> Array:
     )
 
 
-def _unit_rows(x: Array) -> Array:
-    return np.asarray(x / np.linalg.norm(x, axis=1, keepdims=True))
-
-
 def momentum_filter(iterations: list[int], learning_rate: float, momentum: float) -> Filter:
     """Heavy-ball descent. A mode's residual obeys r' = (1 + β − 2ηλ) r − β r_before, from 1."""
 
@@ -145,7 +141,7 @@ def readings(
             (np.asarray, _both_layers, {"output layer trained": (1, 0)}),
             (with_ones, ntk, {"biases": (1, 0)}),
             (with_ones, _both_layers, {"biases, output layer trained": (1, 0)}),
-            (_unit_rows, ntk, {"rows of unit length": (1, 0)}),
+            (lambda x: unit_rows(x)[0], ntk, {"rows of unit length": (1, 0)}),
         ):
             changed = replace(split, x_train=inputs(split.x_train), x_test=inputs(split.x_test))
             hardware = training.hardware if kernel is ntk else {}
