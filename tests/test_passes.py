@@ -70,7 +70,7 @@ def test_boxes_around_groups_of_test_samples(n, dim, whole, seed):
     hidden, output = rng.standard_normal((70_000, dim)), rng.standard_normal(70_000)
     passes = open_passes(hidden, output, x, 10**9, "cpu", "numba")
     samples, rows = passes.samples(x, training=False), rng.choice(n, 100)
-    assume(len(samples.bounds))
+    assume(len(samples.layout.bounds))
     expected = np.maximum(x[rows] @ hidden.T, 0) @ output / np.sqrt(len(output))
     np.testing.assert_allclose(passes.forward(passes.weights, samples)[rows], expected, 1e-4, 3e-4)
 
@@ -103,8 +103,8 @@ def counted_passes():
 
 @contextmanager
 def always_chains(entries=10**8, share=2):
-    def order(hidden, x, axes):
-        return ordering.for_chains(hidden @ axes)
+    def order(hidden, x, spread):
+        return ordering.for_chains(hidden * spread)
 
     with (
         mock.patch.multiple(
@@ -185,9 +185,38 @@ def test_checkpoints_change_no_bit_of_a_run_in_chains(method):
     assert plain.curves.iloc[-1].equals(dense.curves.iloc[-1])
 
 
+def test_a_chain_whose_neurons_keep_their_course_is_listed_less_often():
+    """Its anchor lies ahead, so it travels further than its slack from one listing to the next."""
+    rng = np.random.default_rng(0)
+    x, hidden = rng.standard_normal((300, 7)), rng.standard_normal((128, 7))
+    with always_chains():
+        passes = open_passes(hidden, np.ones(128), x, 10**9, "cpu", "numba")
+        samples, weights = passes.samples(x), passes.weights
+    lists, drift = samples.chains._lists, 1e-3 * rng.standard_normal(weights.shape)
+    metric, furthest = samples.chains._samples.metric[:, None], 0
+    for _ in range(150):
+        weights += drift
+        passes.forward(weights, samples)
+        travelled = np.linalg.norm(
+            (weights.reshape(lists.starts.shape) - lists.starts) * metric, axis=2
+        )
+        furthest = max(furthest, (travelled.max(axis=(1, 2)) / lists.slacks).max())
+    assert 1.4 < furthest <= 1.61
+
+
+@given(count=st.integers(1, 3000), dim=st.integers(1, 5), scale=st.sampled_from([1e-20, 1, 1e20]))
+def test_the_order_of_a_kd_tree_splits_the_widest_axis(count, dim, scale):
+    points = np.random.default_rng(0).standard_normal((count, dim)) * scale
+    points[:, -1] *= 1e4
+    order = ordering.kd_order(points, 1)
+    assert sorted(order) == list(range(count))
+    low, high = np.split(points[order, -1], [2 ** (count - 1).bit_length() // 2])
+    assert low.max(initial=-np.inf) <= high.min() + 1e-4 * scale
+
+
 def uses_boxes(hidden, x):
     passes = open_passes(hidden, np.ones(len(hidden)), x, 10**9, "cpu", "numba")
-    return len(passes.samples(x).columns) > 0
+    return len(passes.samples(x).layout.columns) > 0
 
 
 @pytest.mark.parametrize("backend", ["numba", "torch"])

@@ -26,7 +26,6 @@ from benign_overfitting.models.simd.chain_layout import (
     Scratch,
     arrange,
     empty_entry,
-    load_chain,
     load_row,
     parse,
 )
@@ -56,8 +55,7 @@ def distance(w: Array, anchor: Array, metric: Array, distances: Array) -> float:
     for block in range(BLOCKS):
         squares = splat(np.float32(0))
         for k in range(dim):
-            row = block * dim + k
-            move = mul(sub(load(w, row), load(anchor, row)), splat(metric[k]))
+            move = mul(sub(load(w[block], k), load(anchor[block], k)), splat(metric[k]))
             squares = fma(move, move, squares)
         store(distances, block, root(squares))
         furthest = max(furthest, maximum(root(squares)))
@@ -65,11 +63,12 @@ def distance(w: Array, anchor: Array, metric: Array, distances: Array) -> float:
 
 
 @inline
-def fetch(chain: int, entries: Array, lists: Lists) -> None:
-    """Start to read each neuron's nearest pairs, and the next chain's tiers."""
-    for j in range(CHAIN):
-        prefetch(entries, lists.tiers[chain, j * TIERS])
-        prefetch(lists.tiers, ((chain + 1) * CHAIN + j) * TIERS)
+def fetch(j: int, chain: int, entries: Array, lists: Lists) -> None:
+    """Start to read the pairs that neuron j lately reached, and its tiers in the chain after."""
+    start = lists.tiers[chain, _at(j * TIERS - 1)] if j else 0
+    for line in range(lists.lines[chain]):
+        prefetch(entries, start + 16 * line)
+    prefetch(lists.tiers, ((chain + 1) * CHAIN + j) * TIERS)
 
 
 @inline
@@ -89,7 +88,7 @@ def _within_reach(entries: Array, tiers: Array, reaches: Array, empty: int, near
 
 @inline
 def _products(entry: Any, directions: Array, neurons: Array, vectors: Any) -> Any:
-    i, j, _ = parse(entry, vectors)
+    i, j, _ = parse(entry, vectors, 255)
     products = mul(load_row(directions, i), load_row(neurons, j))
     for v in range(1, len(vectors)):
         products = fma(load_row(directions, i + v), load_row(neurons, j + v), products)
@@ -97,8 +96,8 @@ def _products(entry: Any, directions: Array, neurons: Array, vectors: Any) -> An
 
 
 @inline
-def _towards_flip(near: Array, rows: Any, z: Array) -> None:
-    """Set ``z`` to w·x for each near pair that was off, and to −w·x for each that was on."""
+def _check(near: Array, rows: Any, flipped: Array) -> None:
+    """Set a bit of the bytes ``flipped`` for each near pair that has changed its side."""
     for run in range(len(near) // ROW):
         at = run * ROW
         products = (
@@ -111,19 +110,17 @@ def _towards_flip(near: Array, rows: Any, z: Array) -> None:
             _products(near[at + 6], *rows),
             _products(near[at + 7], *rows),
         )
-        store(z, run, eight_totals(products))
+        flipped[run] = positive_bits(eight_totals(products))
 
 
 @inline
-def _append_flips(near: Array, z: Array, entries: Array, count: int) -> int:
+def _append_flips(near: Array, flipped: Array, entries: Array, count: int) -> int:
     """Add to ``count`` entries a stretch for each near pair that has flipped."""
     for run in range(len(near) // CHAIN):
-        bits = positive_bits(load_chain(z, run))
+        bits = flipped[run]
         while bits:
-            pair, bits = near[_at(run * CHAIN) + trailing_zeros(bits)], bits & (bits - np.uint64(1))
-            j, was_on = pair >> 8 & CHAIN - 1, pair >> 14 & 1
-            entries[_at(count)] = (pair & 0xFFFF0000) + (j + was_on << 8) + j + 1 - was_on
-            count += 1
+            entries[_at(count)] = near[_at(run * CHAIN) + trailing_zeros(bits)]
+            count, bits = count + 1, bits & (bits - np.uint64(1))
     return count
 
 
@@ -137,15 +134,19 @@ def list_flips(
     # A new list serves in any case, even if the weights have overflowed.
     if not len(entries) or (lists.ages[chain] and not furthest <= slack):
         return False
-    arrange(places, vectors, scratch)
-    reaches, per_length, empty = z[CHAIN:], FAR * TIERS / (FAR + 1) / slack, empty_entry(samples)
+    arrange(scratch.w, places, vectors, scratch.neurons)
+    reaches, per_length, empty = (
+        z[CHAIN:],
+        np.float32(FAR * TIERS / (FAR + 1) / slack),
+        empty_entry(samples),
+    )
     for j in range(CHAIN):
         reaches[places[j]] = z[j] * per_length
     near = scratch.near[: _within_reach(entries, lists.tiers[chain], reaches, empty, scratch.near)]
-    _towards_flip(near, (samples.directions, scratch.neurons, vectors), z)
-    end = _append_flips(near, z, entries, ends[STRETCHES])
+    _check(near, (samples.directions, scratch.neurons, vectors), scratch.flipped.view(np.uint8))
+    end = _append_flips(near, scratch.flipped, entries, ends[STRETCHES])
     while (end - ends[STRETCHES]) % STREAMS:
         entries[end], end = empty, end + 1
     ends[FLIPS], ends[WORK] = end, end - ends[NEAR] + len(near)
-    lists.ages[chain] += 1
+    lists.ages[chain], lists.lines[chain] = lists.ages[chain] + 1, len(near) // (CHAIN * 16) + 2
     return True

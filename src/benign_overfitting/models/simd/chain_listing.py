@@ -15,6 +15,7 @@ from benign_overfitting.models.simd.chain_layout import (
     STREAMS,
     STRETCHES,
     TIERS,
+    WAS_ON,
     WHOLE,
     Lists,
     Samples,
@@ -30,11 +31,15 @@ from benign_overfitting.models.simd.lanes import (
     count_bits,
     div,
     fma,
+    greater,
     load,
+    magnitude,
     maximum,
+    minimum,
     mul,
     negative_bits,
     root,
+    splat,
     store,
     sub,
     to_bytes,
@@ -43,7 +48,9 @@ from benign_overfitting.models.simd.lanes import (
 # Lengths are in such units that a slack is about the share of the pairs that it makes near.
 _MIN_SLACK, _FIRST_SLACK, _MAX_SLACK = 1e-4, 0.03, 0.1
 # The cost of listing a pair, over that of a pass for a near one.
-_LISTING = 0.7
+_LISTING = 0.6
+# Neurons tend to go on as they were going, so the anchor lies this share of the slack ahead.
+_LEAD = 0.6
 _at, _ONE = np.uintp, np.uint64(1)
 
 
@@ -97,19 +104,48 @@ def _append_near(bits: Any, levels: Array, sample: int, entries: Array, count: i
 
 
 @inline
-def _find(columns: Array, directions: Array, scratch: Scratch) -> Any:
+def _bound(columns: Array, spread: Array, box: Array) -> float:
+    """Bound the directions u by ``box[0] ± box[1]``. Returns a u·x that is far for all."""
+    lengths = fill_chain(np.float32(1e-30))
+    for k in range(len(columns)):
+        lengths = greater(mul(magnitude(load_chain(columns, k)), fill_chain(spread[k])), lengths)
+    for k in range(len(columns)):
+        directions = div(load_chain(columns, k), lengths)
+        low, high = minimum(directions), maximum(directions)
+        box[0, k], box[1, k] = (high + low) / 2, (high - low) / 2 + 1e-5 * max(high, -low)
+    return float((FAR + 1) / minimum(lengths))
+
+
+@inline
+def _not_far_off(group: int, samples: Samples, box: Array, far: float) -> Any:
+    """A bit for each of ``CHAIN`` samples, unless the box proves that every neuron is far off."""
+    highest, dim = fill_chain(np.float32(far)), len(samples.spread)
+    for k in range(dim):
+        x = load_chain(samples.columns, group * dim + k)
+        highest = fma(magnitude(x), fill_chain(box[1, k]), fma(x, fill_chain(box[0, k]), highest))
+    return ~negative_bits(highest)
+
+
+@inline
+def _find(columns: Array, samples: Samples, scratch: Scratch) -> Any:
     """Write the entries of three parts to ``scratch``, and count them. w·x must be in levels."""
-    levels, n, near, whole, stretches = scratch.levels, len(directions) - 1, 0, 0, 0
-    for start in range(0, n, len(levels)):
-        size, all_on, not_off = min(len(levels), n - start), np.uint64(0), np.uint64(0)
-        for at in range(size):
-            z = fill_chain(np.float32(0))
+    levels, directions, box = scratch.levels, samples.directions, scratch.columns[1]
+    far, n = _bound(columns, samples.spread, box), len(directions) - 1
+    near = whole = stretches = 0
+    for start in range(0, n, CHAIN):
+        present = ~np.uint64(0) >> np.uint64(max(0, start + CHAIN - n))
+        left = present & _not_far_off(start // CHAIN, samples, box, far)
+        bits, all_on, not_off = left, np.uint64(0), np.uint64(0)
+        while bits:
+            at, z = trailing_zeros(bits), fill_chain(np.float32(0))
             for k in range(len(columns)):
-                z = fma(load_chain(columns, k), fill_chain(directions[_at(start + at), k]), z)
+                z = fma(load_chain(columns, k), fill_chain(directions[_at(start) + at, k]), z)
             store(levels, at, to_bytes(z))
-        for at in range(size):
-            all_on |= np.uint64(~bits_above(FAR - 1, load_chain(levels, at)) == 0) << _at(at)
-            not_off |= np.uint64(bits_above(-FAR, load_chain(levels, at)) != 0) << _at(at)
+            bits &= bits - _ONE
+        while left:
+            at, left = trailing_zeros(left), left & (left - _ONE)
+            all_on |= np.uint64(~bits_above(FAR - 1, load_chain(levels, at)) == 0) << at
+            not_off |= np.uint64(bits_above(-FAR, load_chain(levels, at)) != 0) << at
         mixed = not_off ^ all_on
         while all_on:
             scratch.whole[_at(whole)] = start + np.intp(trailing_zeros(all_on)) << 16
@@ -129,37 +165,45 @@ def _sort(near: Array, bins: Array, tiers: Array, entries: Array) -> None:
     for at in range(len(near)):
         level, j = np.int8(near[at]), near[at] >> 8 & 255
         bins[at] = j * TIERS + abs(level) * TIERS // (FAR + 1)
-        near[at] = (near[at] & 0xFFFFFF00) + (level > 0) * (CHAIN << 8)
+        near[at] = (near[at] & 0xFFFFFF00) + j + (WAS_ON + 1 << 8 if level > 0 else 1)
     tiers[:], start = 0, 0
-    for at in range(len(near)):
-        tiers[bins[at]] += 1
+    for at in range(len(near)):  # the high bytes get the pair's rank within its tier
+        tier = bins[at]
+        rank = tiers[tier] + 1
+        tiers[tier], bins[at] = rank, tier + (rank << 16)
     for tier in range(len(tiers)):
-        tiers[tier], start = start, start + tiers[tier]
+        tiers[tier] = start = start + tiers[tier]
     for at in range(len(near)):
-        place = tiers[bins[at]]
-        entries[place], tiers[bins[at]] = near[at], place + 1
+        entries[_at(tiers[_at(bins[at] & 0xFFFF)] - (bins[at] >> 16))] = near[at]
 
 
 @inline
 def find_entries(chain: int, lists: Lists, samples: Samples, vectors: Any, scratch: Scratch) -> Any:
-    """Make the weights in ``scratch`` the anchor. Returns the sizes that :func:`keep` takes."""
-    w, anchor, dim = scratch.w, lists.anchors[chain], len(samples.metric)
+    """Set a new anchor for the weights in ``scratch``. Returns the sizes for :func:`keep`."""
+    w, dim = scratch.w, len(samples.metric)
+    anchor, start = lists.anchors[chain], lists.starts[chain]
     # More slack makes passes dearer, and listing rarer. This balances the two.
-    speed = distance(w, anchor, samples.metric, scratch.z) / max(lists.ages[chain], 1)
+    moved = distance(w, start, samples.metric, scratch.z)
+    speed, first = moved / max(lists.ages[chain], 1), not lists.slacks[chain]
     slack = min(np.sqrt(_LISTING * speed), _MAX_SLACK) if speed < _MAX_SLACK else 0
-    lists.slacks[chain] = max(slack, _MIN_SLACK) if lists.slacks[chain] else _FIRST_SLACK
-    lists.ages[chain], columns = 0, scratch.columns[0]
+    lists.slacks[chain] = _FIRST_SLACK if first else max(slack, _MIN_SLACK)
+    lead = splat(np.float32(0 if first or not moved > 0 else _LEAD * slack / moved))
+    lists.ages[chain], columns, ahead = 0, scratch.columns[0], scratch.ahead
     for block in range(BLOCKS):
         for k in range(dim):
-            store(anchor, block * dim + k, load(w, block * dim + k))
-            store(columns, k * BLOCKS + block, load(w, block * dim + k))
+            now = load(w[block], k)
+            later = fma(lead, sub(now, load(start[block], k)), now)
+            store(start[block], k, now)
+            store(anchor[block], k, later)
+            store(ahead[block], k, later)
+            store(columns, k * BLOCKS + block, later)
     _order(columns, samples.spread, lists.places[chain], scratch.columns[1])
-    arrange(lists.places[chain], vectors, scratch)
+    arrange(ahead, lists.places[chain], vectors, scratch.neurons)
     per_length = FAR / lists.slacks[chain]
     for j in range(CHAIN):
         for k in range(dim):
             columns[k, j] = scratch.neurons[j, k] * per_length
-    return _find(columns[:dim], samples.directions, scratch)
+    return _find(columns[:dim], samples, scratch)
 
 
 @inline

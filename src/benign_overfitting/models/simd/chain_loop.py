@@ -11,6 +11,7 @@ from numba.extending import register_jitable
 from numba.typed import List
 
 from benign_overfitting.arrays import Array
+from benign_overfitting.models.simd.blocks import Blocks, Move, add_maps, move_block, take_maps
 from benign_overfitting.models.simd.chain_flips import fetch, list_flips
 from benign_overfitting.models.simd.chain_layout import (
     BLOCKS,
@@ -19,6 +20,7 @@ from benign_overfitting.models.simd.chain_layout import (
     NEAR,
     ROW,
     STREAMS,
+    WAS_ON,
     WHOLE,
     Lists,
     Samples,
@@ -26,6 +28,7 @@ from benign_overfitting.models.simd.chain_layout import (
     fill_row,
     load_row,
     parse,
+    to_block,
 )
 from benign_overfitting.models.simd.chain_listing import find_entries, keep
 from benign_overfitting.models.simd.compiling import cached, inline
@@ -41,7 +44,6 @@ from benign_overfitting.models.simd.lanes import (
     total,
     zeros,
 )
-from benign_overfitting.models.simd.network_loop import move_block
 
 _at = np.uintp
 # A chain's pass has these stages. It stops before one if the chain must be listed anew.
@@ -76,11 +78,9 @@ def _gradients(whole: Array, stretches: Array, pushed: Array, vectors: Any, sums
 
 
 @inline
-def _add_slopes(
-    whole: Array, stretches: Array, a: Array, vectors: Any, scratch: Scratch, slopes: Array
-) -> None:
+def _add_slopes(parts: Any, vectors: Any, scratch: Scratch, slopes: Array, following: Any) -> None:
     """Add to each sample's slope the sum of a_j w_j over the chain's neurons that are on."""
-    count, sums = len(vectors), scratch.sums
+    (whole, stretches), count, sums, a = parts, len(vectors), scratch.sums, scratch.z
     for v in range(count):
         running = fill_row(np.float32(0))
         store(sums, v, running)
@@ -90,39 +90,43 @@ def _add_slopes(
         for at in range(len(whole)):
             i = parse(whole[at], vectors)[0] + v
             store(slopes, i, add(load_row(slopes, i), running))
-    for turn in range(len(stretches) // STREAMS):
-        for stream in range(STREAMS):
-            i, first, past = parse(stretches[_at(turn * STREAMS + stream)], vectors)
-            for v in range(count):
-                stretch = sub(load_row(sums, past + v), load_row(sums, first + v))
-                store(slopes, i + v, add(load_row(slopes, i + v), stretch))
+    turns = len(stretches) // STREAMS
+    for j in range(CHAIN):  # meanwhile the next chain comes in from memory
+        fetch(j, *following)
+        for turn in range(turns // CHAIN * j, turns // CHAIN * (j + 1) if j < CHAIN - 1 else turns):
+            for stream in range(STREAMS):
+                i, first, past = parse(stretches[_at(turn * STREAMS + stream)], vectors)
+                for v in range(count):
+                    stretch = sub(load_row(sums, past + v), load_row(sums, first + v))
+                    store(slopes, i + v, add(load_row(slopes, i + v), stretch))
 
 
 @inline
-def _pass(chain: int, stage: int, entries: Array, marked: bool, everything: Any) -> int:
+def _pass(
+    chain: int, stage: int, entries: Array, following: Any, marked: bool, everything: Any
+) -> int:
     """Go on with one chain's pass from a ``stage``, and return the stage that it has reached."""
-    (hidden, output), samples, vectors, lists, move, scratch, slopes = everything
+    network, samples, vectors, lists, move, scratch, slopes = everything
     w, places, ends, first = scratch.w, lists.places[chain], lists.ends[chain], chain * BLOCKS
     marked = marked and stage == _LOAD and len(entries) > 0
     if stage == _LOAD:
-        fetch(chain, entries, lists)
-        for row in range(w.size // LANES):
-            store(w, row, narrow(load(hidden, first * w.shape[1] + row)))
-        stage = _MOVE if len(move[0]) else _EVALUATE
+        for block in range(0 if marked else BLOCKS):
+            for k in range(len(samples.metric)):
+                store(w[block], k, narrow(load(network.hidden[first + block], k)))
+        stage = _MOVE if len(move.push) else _EVALUATE
     while marked or list_flips(chain, entries, lists, samples, vectors, scratch):
         whole, stretches = entries[ends[NEAR] : ends[WHOLE]], entries[ends[WHOLE] : ends[FLIPS]]
         if stage == _EVALUATE:
             for j in range(CHAIN):
-                scratch.z[places[j]] = output[first + j // LANES, j % LANES]
-            _add_slopes(whole, stretches, scratch.z, vectors, scratch, slopes)
+                scratch.z[places[j]] = network.output[first + j // LANES, j % LANES]
+            for block in range(BLOCKS):
+                add_maps(network, first + block, w[block], scratch.linear)
+            _add_slopes((whole, stretches), vectors, scratch, slopes, (*following, lists))
             return _DONE
-        _gradients(whole, stretches, move[0], vectors, scratch.sums)
+        _gradients(whole, stretches, move.push, vectors, scratch.sums)
         for block in range(BLOCKS):
-            for lane in range(LANES):
-                for k in range(w.shape[1]):
-                    scratch.gradient[k, lane] = scratch.sums[places[block * LANES + lane], k]
-            a = load(output, first + block)
-            move_block(hidden, first + block, a, scratch.gradient, move, w[block])
+            to_block(scratch.sums, places[block * LANES :], vectors, scratch.gradient)
+            move_block(network, first + block, scratch.gradient, move, w[block])
         stage, marked = _EVALUATE, False
     return stage
 
@@ -137,14 +141,18 @@ def _rows(count: int, vectors: Any) -> Array:
 @register_jitable
 def _scratch(samples: Samples, vectors: Any) -> Scratch:
     dim, room = len(samples.metric), len(samples.rows) + STREAMS
+    size = ROW * len(vectors)
     return Scratch(
-        zeros(BLOCKS * dim).reshape(BLOCKS, dim, LANES),
-        _rows(2 * CHAIN, vectors),
-        zeros(dim),
+        zeros(BLOCKS * size).reshape(BLOCKS, size, LANES),
+        zeros(BLOCKS * size).reshape(BLOCKS, size, LANES),
+        zeros(2 * dim),
+        _rows(WAS_ON + 1 + CHAIN, vectors),
+        zeros(size),
         _rows(STREAMS * (CHAIN + 1), vectors),
         zeros(2 * BLOCKS * (dim + 1)).reshape(2, dim + 1, CHAIN),
-        np.empty((64, CHAIN), np.int8),
+        np.empty((CHAIN, CHAIN), np.int8),
         np.empty(room, np.uint32),
+        np.empty(room, np.uint64),
         np.empty(CHAIN * room, np.uint32),
         np.empty(CHAIN * room, np.uint32),
         np.empty(CHAIN * room, np.float32),
@@ -159,13 +167,13 @@ def no_entries(chains: int) -> Any:
 
 @cached
 def update_and_forward(
-    network: Any,
+    network: Blocks,
     samples: Samples,
     vectors: Any,
     lists: Lists,
     kept: Any,
     longest: int,
-    move: Any,
+    move: Move,
     marked: bool,
     sums: Array,
     taken: Array,
@@ -173,10 +181,8 @@ def update_and_forward(
     """Move the weights and evaluate them, as :func:`network_loop.update_and_forward` does.
 
     Args:
-        network: The hidden and the output weights, in blocks.
         kept: Each chain's entries. A chain with more than ``longest`` keeps none.
-        move: Each sample's row times its push, or no rows for no move; ``repeat``, ``before`` and
-            ``moved``.
+        move: Its ``push`` has each sample's row times its push.
         marked: Whether there is a move, and the last pass ended with the weights it starts from.
     """
     scratch, slopes = _scratch(samples, vectors), _rows(len(samples.rows), vectors)
@@ -186,10 +192,13 @@ def update_and_forward(
         chunk = take_next(taken)
         if chunk >= len(sums):
             return
-        for chain in range(chunk * chains // len(sums), (chunk + 1) * chains // len(sums)):
-            stage, entries = _LOAD, kept[chain]
+        end = (chunk + 1) * chains // len(sums)
+        for chain in range(chunk * chains // len(sums), end):
+            # The entries of another chunk may be freed at any moment, by another thread.
+            stage, entries, after = _LOAD, kept[chain], min(chain + 1, end - 1)
+            following = after, kept[after]
             while True:
-                stage = _pass(chain, stage, entries, marked, everything)
+                stage = _pass(chain, stage, entries, following, marked, everything)
                 if stage == _DONE:
                     break
                 sizes = find_entries(chain, lists, samples, vectors, scratch)
@@ -197,7 +206,8 @@ def update_and_forward(
                     entries = np.empty(sizes[0] + sum(sizes) + CHAIN, np.uint32)
                     kept[chain] = entries if len(entries) <= longest else np.empty(0, np.uint32)
                 keep(chain, sizes, entries, lists, samples, scratch)
-        for i in range(sums.shape[1]):
+        take_maps(scratch.linear, sums[chunk, len(slopes) - 1 :])
+        for i in range(len(slopes) - 1):
             product = fill_row(np.float32(0))
             for at in range(i * len(vectors), (i + 1) * len(vectors)):
                 product = fma(load_row(slopes, at), load_row(samples.rows, at), product)

@@ -5,6 +5,7 @@ import numpy as np
 
 from benign_overfitting.arrays import Array
 from benign_overfitting.models.simd import chain_loop, ordering
+from benign_overfitting.models.simd.blocks import Blocks, Move
 from benign_overfitting.models.simd.chain_layout import (
     CHAIN,
     MAX_SAMPLES,
@@ -34,12 +35,12 @@ def fit(width: int, n: int, share: float = _LEAST_SHARE) -> bool:
     return _MIN_SAMPLES <= n <= MAX_SAMPLES and _MIN_PAIRS <= width * n <= room / share
 
 
-def order_if_they_pay(hidden: Array, x: Array, axes: Array) -> Array | None:
-    """The neurons' order in chains. ``axes`` has the principal axes of ``x``, at their scales."""
+def order_if_they_pay(hidden: Array, x: Array, spread: Array) -> Array | None:
+    """The neurons' order in chains. ``spread`` is the scale of ``x`` along each axis."""
     (n, dim), width = x.shape, len(hidden)
     if not fit(width, n) or dim > _MAX_DIM or width < CHAIN:
         return None
-    order = ordering.for_chains(hidden @ axes)
+    order = ordering.for_chains(hidden * spread)
     neighbours = np.linspace(0, len(order) - 3, 128).astype(int)[:, None] + np.arange(3)
     on = hidden[order[neighbours]] @ x[:: n // _MIN_SAMPLES].T > 0
     share = _LEAST_SHARE + np.mean(on[:, 1:] & ~on[:, :-1])
@@ -49,22 +50,32 @@ def order_if_they_pay(hidden: Array, x: Array, axes: Array) -> Array | None:
 class Chains:
     """Passes over the samples ``x``, for weights that are in the order of chains."""
 
-    def __init__(self, weights: Array, output: Array, x: Array, spread: Array, test: bool) -> None:
-        (n, dim), chains = x.shape, output.size // CHAIN
-        self._output, self._vectors, self._threads = output, (0,) * -(-dim // ROW), Threads()
+    def __init__(self, weights: Array, x: Array, spread: Array, test: bool) -> None:
+        (n, dim), chains = x.shape, len(weights) * LANES // CHAIN
+        self._pairs, self._threads = chains * CHAIN * (n + 1), Threads()
+        self._vectors = (0,) * -(-dim // ROW)
         # Neurons move furthest along the axes on which the samples spread least.
         metric = np.sqrt(np.maximum(spread, 1e-3), dtype=np.float64)
         directions = x / (np.linalg.norm(x / metric, axis=1, keepdims=True) + 1e-300)
         # A Gaussian lies within ε of its mean with the chance ε / 1.25σ.
         unit = 1.25 * np.sqrt(np.mean(weights**2) * np.sum(directions**2) / n) or 1
         padding = (0, 1), (0, -dim % ROW)
-        arrays = np.pad(x, padding), np.pad(directions / unit, padding), metric / unit, spread
+        columns = np.pad(directions / unit, ((0, -n % CHAIN), (0, 0))).reshape(-1, CHAIN, dim).mT
+        arrays = (
+            np.pad(x, padding),
+            np.pad(directions / unit, padding),
+            columns,
+            metric / unit,
+            spread,
+        )
         self._samples = Samples(*(aligned(array, np.float32) for array in arrays))
         self._pushed = aligned(self._samples.rows, np.float32)
         self._lists = Lists(
             anchors=np.zeros((chains, CHAIN // LANES, dim, LANES), np.float32),
+            starts=np.zeros((chains, CHAIN // LANES, dim, LANES), np.float32),
             slacks=np.zeros(chains, np.float32),
             ages=np.zeros(chains, np.int64),
+            lines=np.zeros(chains, np.int64),
             places=np.zeros((chains, CHAIN), np.uint8),
             tiers=np.zeros((chains, CHAIN * TIERS), np.uint32),
             ends=np.zeros((chains, WORK + 1), np.int64),
@@ -87,22 +98,20 @@ class Chains:
         """
         if self._test and np.mean(self._lists.ages < self._passes) > _MAX_RELISTED:
             return False
-        return self._work <= _MAX_SHARE * self._output.size * len(self._pushed)
+        return bool(self._work <= _MAX_SHARE * self._pairs)
 
-    def advance(
-        self, weights: Array, push: Array, repeat: float, before: Array, out: Array
-    ) -> Array:
-        """Move the weights into ``out``, unless ``push`` is empty, and return each chunk's sums."""
-        n, loop = len(self._pushed) - 1, chain_loop.update_and_forward
+    def advance(self, network: Blocks, move: Move) -> Array:
+        """Make the ``move``, and return the ``sums`` of :func:`network_loop.update_and_forward`."""
+        n, loop, push = len(self._pushed) - 1, chain_loop.update_and_forward, move.push
         pushed = self._pushed[: len(push)]
         np.multiply(self._samples.rows[: len(push)], push[: n + 1, None], out=pushed)
-        marked, self._marked_for = self._marked_for is weights and len(push) > 0, out
-        sums, taken = np.empty((self._chunks, n), np.float32), np.zeros(1, np.int64)
-        known = (weights, self._output), self._samples, self._vectors, self._lists, *self._kept
-        arguments = *known, (pushed, repeat, before, out), marked, sums, taken
+        marked, self._marked_for = self._marked_for is network.hidden and len(push) > 0, move.moved
+        sums = np.empty((self._chunks, n + move.excess.size), np.float32)
+        known = network, self._samples, self._vectors, self._lists, *self._kept
+        arguments = *known, move._replace(push=pushed), marked, sums, np.zeros(1, np.int64)
         if not self._passes:
             load_or_compile(loop, tuple(map(numba.typeof, arguments)))
-        threads = (self._work or self._output.size * n) // _ENTRIES_PER_THREAD
+        threads = (self._work or self._pairs) // _ENTRIES_PER_THREAD
         self._threads.run(lambda: loop(*arguments), min(self._chunks, threads))
         self._passes += 1
         return sums

@@ -33,8 +33,8 @@ def load_or_compile(loop: Any, signature: tuple[Any, ...]) -> None:
     folder = Path(loop.stats.cache_path)
     # Numba's cache notices an edit to the loop's own file, and not to those that it imports.
     shared = "".join(sha256(file)[:8] for file in sorted(Path(__file__).parent.glob("*.py")))
-    # Every user of a shared install must be able to take the lock.
     stamp = folder / f"{loop.__module__}.{loop.__name__}.stamp"
+    # Every user of a shared install must be able to take the lock.
     with FileLock(stamp.with_suffix(".lock"), mode=0o666):
         if not stamp.exists() or stamp.read_text() != shared:
             loop.recompile()  # which empties its cache

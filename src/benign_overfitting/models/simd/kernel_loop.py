@@ -20,7 +20,9 @@ from benign_overfitting.models.simd.lanes import (
     add,
     copy_sign,
     fma,
+    like,
     load,
+    loader,
     magnitude,
     mul,
     negative_bits,
@@ -43,6 +45,7 @@ from benign_overfitting.models.simd.lanes import (
 UNIT = 2.0**31 - 2**7
 # Below this 1 − |cos θ|, a dot product has lost too many of the angle's digits.
 _CLOSE = 1e-3
+_load_two = loader(registers=2)
 
 
 @cache
@@ -78,15 +81,28 @@ def _entries(cosine: Any, gap: Any, polynomial: Any) -> Any:
 
 
 @inline
+def _cosines(row: Array, column: Array, tile: Array) -> None:
+    """Four rows share each load, and keep eight registers of sums busy."""
+    runs = LANES * np.finfo(row.dtype).bits // (2 * 64 * PARTS)
+    for run in range(runs):
+        for i in range(0, LANES, 4):
+            z = _load_two(column, run)
+            c0, c1 = mul(z, like(row[0, i], z)), mul(z, like(row[0, i + 1], z))
+            c2, c3 = mul(z, like(row[0, i + 2], z)), mul(z, like(row[0, i + 3], z))
+            for k in range(1, len(column)):
+                z, x = _load_two(column, k * runs + run), row[np.uintp(k)]
+                c0, c1 = fma(z, like(x[i], z), c0), fma(z, like(x[i + 1], z), c1)
+                c2, c3 = fma(z, like(x[i + 2], z), c2), fma(z, like(x[i + 3], z), c3)
+            for at, cosine in enumerate((c0, c1, c2, c3)):
+                store(tile, (i + at) * runs + run, cosine)
+
+
+@inline
 def _fill(row: Array, column: Array, series: Array, tile: Array) -> None:
-    """The kernel between two groups of inputs, each (d, LANES). Two rows share each load."""
-    real = row.dtype.type
+    """The kernel between two groups of inputs, each (d, LANES)."""
+    _cosines(row, column, tile)
     for i in range(0, LANES, 2):
-        cosine0 = cosine1 = splat(real(0))
-        for k in range(len(column)):
-            z = load(column, k)
-            cosine0 = fma(z, splat(row[k, i]), cosine0)
-            cosine1 = fma(z, splat(row[k, i + 1]), cosine1)
+        cosine0, cosine1 = load(tile, i), load(tile, i + 1)
         gap0, gap1 = _gap(cosine0, row, i, column), _gap(cosine1, row, i + 1, column)
         sum0 = sum1 = splat(series[0])
         for power in range(1, len(series)):

@@ -1,7 +1,7 @@
 """A vector of ``LANES`` numbers for Numba, and its operations."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 from itertools import batched
 from typing import Any
 
@@ -77,11 +77,20 @@ def _emit_splat(builder: Any, value: Any, count: int = LANES) -> Any:
     return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), count)(None))
 
 
-def _emit_bits(relation: str, builder: Any, vector: Any) -> Any:
-    bits = builder.bitcast(
-        builder.fcmp_ordered(relation, vector, vector.type(None)), ir.IntType(vector.type.count)
-    )
-    return builder.zext(bits, ir.IntType(64))
+def _emit_bits(relation: str, builder: Any, vector: Any, limit: Any = None) -> Any:
+    flags = builder.fcmp_ordered(relation, vector, limit or vector.type(None))
+    return builder.zext(builder.bitcast(flags, ir.IntType(vector.type.count)), ir.IntType(64))
+
+
+def _clip(builder: Any, whole: Any, relation: str, limit: int) -> Any:
+    limits = whole.type([limit] * whole.type.count)
+    return builder.select(builder.icmp_signed(relation, whole, limits), whole, limits)
+
+
+def _emit_relu(builder: Any, vector: Any) -> Any:
+    """A negative float32 is a negative integer too, and integers leave the multipliers free."""
+    whole = builder.bitcast(vector, _whole.vector)
+    return builder.bitcast(_clip(builder, whole, ">", 0), vector.type)
 
 
 def _emit_where(relation: str, builder: Any, condition: Any, vector: Any) -> Any:
@@ -105,9 +114,11 @@ def _emit_round(builder: Any, vector: Any) -> Any:
 
 def _emit_bytes(builder: Any, vector: Any) -> Any:
     count = vector.type.count
-    for name, limit in (("minnum", 127), ("maxnum", -127)):
+    for name, limit in (("minnum", 1e9), ("maxnum", -1e9)):
         vector = _llvm(name, builder, vector, vector.type([limit] * count))
-    return builder.fptosi(vector, ir.VectorType(_I8, count))
+    whole = builder.fptosi(vector, ir.VectorType(_I32, count))
+    clipped = _clip(builder, _clip(builder, whole, "<", 127), ">", -128)
+    return builder.trunc(clipped, ir.VectorType(_I8, count))
 
 
 def _emit_bits_above(builder: Any, limit: Any, vector: Any) -> Any:
@@ -128,6 +139,17 @@ def _emit_add_neighbours(builder: Any, first: Any, second: Any) -> Any:
     return builder.fadd(*(_pick(builder, first, second, range(k, 2 * LANES, 2)) for k in (0, 1)))
 
 
+def _runs(builder: Any, vector: Any, size: int) -> list[Any]:
+    places = batched(range(vector.type.count), size, strict=True)
+    return [_pick(builder, vector, vector, run) for run in places]
+
+
+def _emit_fma_parts(builder: Any, first: Any, second: Any, sums: Any) -> Any:
+    for pair in zip(*(_runs(builder, v, sums.type.count) for v in (first, second)), strict=True):
+        sums = _llvm("fmuladd", builder, *pair, sums)
+    return sums
+
+
 def _element(lanes: _Lanes) -> types.Number:
     return lanes.dtype
 
@@ -138,6 +160,8 @@ def splatter(count: int) -> Any:
 
 
 splat = splatter(LANES)
+# Copies of a number, as many as a vector has.
+like = _operation(lambda b, value, vector: _emit_splat(b, value, vector.type.count), 2)
 narrow = _operation(lambda b, x: b.fptrunc(x, _single.vector), 1, lambda _: _single)
 widen = _operation(_emit_widen, 1, lambda _: _double)
 rounded = _operation(_emit_round, 1, lambda _: _whole)
@@ -152,12 +176,16 @@ greater = _operation(partial(_llvm, "maxnum"), 2)
 magnitude = _operation(partial(_llvm, "fabs"), 1)
 root = _operation(partial(_llvm, "sqrt"), 1)
 copy_sign = _operation(partial(_llvm, "copysign"), 2)
+relu = _operation(_emit_relu, 1)
+# As fma, into a shorter vector of partial sums.
+fma_parts = _operation(_emit_fma_parts, 3)
 where_positive = _operation(partial(_emit_where, ">"), 2)
 where_nonnegative = _operation(partial(_emit_where, ">="), 2)
 where_set = _operation(_emit_where_set, 2)
 positive_bits = _operation(partial(_emit_bits, ">"), 1, lambda _: types.uint64)
 negative_bits = _operation(partial(_emit_bits, "<"), 1, lambda _: types.uint64)
-# Whole numbers from −127 to 127, rounded towards zero; and a bit for each of 64 above a limit.
+greater_bits = _operation(partial(_emit_bits, ">"), 2, lambda _: types.uint64)
+# Whole numbers from −128 to 127, rounded towards zero; and a bit for each of 64 above a limit.
 to_bytes = _operation(_emit_bytes, 1, lambda lanes: _Lanes(types.int8, lanes.vector.count))
 bits_above = _operation(_emit_bits_above, 2, lambda _: types.uint64)
 count_bits = _operation(lambda b, word: b.ctpop(word), 1, lambda _: types.int64)
@@ -174,11 +202,14 @@ def _run(context: Any, builder: Any, signature: Any, values: Any, vector: ir.Vec
     return builder.bitcast(start, vector.as_pointer())
 
 
-def loader(count: int) -> Any:
-    """The function that reads the ``row``-th run of ``count`` values in a contiguous array."""
+def loader(count: int = 0, registers: int = 0) -> Any:
+    """The function that reads the ``row``-th run of ``count`` values in a contiguous array.
+
+    Without a ``count``, a run fills so many ``registers``.
+    """
 
     def read(_: Any, array: Any, row: Any) -> Any:
-        lanes = _Lanes(array.dtype, count)
+        lanes = _Lanes(array.dtype, count or registers * 64 * PARTS // array.dtype.bitwidth)
         signature = lanes(array, types.intp)
         return signature, lambda c, b, s, v: b.load(_run(c, b, s, v, lanes.vector), align=4)
 
@@ -237,6 +268,43 @@ def _emit_eight_totals(builder: Any, vectors: Any) -> Any:
 
 # From a tuple of eight vectors of eight numbers to the vector of their totals.
 eight_totals = _operation(_emit_eight_totals, 1, lambda vectors: vectors.dtype)
+
+
+@intrinsic
+def four_totals(_: Any, vectors: Any) -> Any:
+    """The total of each in a tuple of four vectors, as a tuple."""
+    result = types.UniTuple(types.float32, 4)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sums, size = cgutils.unpack_tuple(builder, values[0]), vectors.dtype.vector.count
+        # Within each run of four numbers, where shuffles are cheap.
+        places = [run + at for run in range(0, size, 4) for at in (0, 2, size, size + 2)]
+        picks = places, [place + 1 for place in places]
+        for _ in range(2):
+            pairs = batched(sums, 2, strict=True)
+            sums = [builder.fadd(*(_pick(builder, *two, p) for p in picks)) for two in pairs]
+        four = reduce(builder.fadd, _runs(builder, sums[0], 4))
+        numbers = [builder.extract_element(four, _I32(at)) for at in range(4)]
+        return context.make_tuple(builder, result, numbers)
+
+    return result(vectors), emit
+
+
+@intrinsic
+def transposed(_: Any, vectors: Any) -> Any:
+    """The columns of the matrix whose rows are a tuple of eight vectors of eight numbers."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        rows = cgutils.unpack_tuple(builder, values[0])
+        for step in (4, 2, 1):  # swap the corners of ever smaller squares
+            low = [at + (8 - step) * bool(at & step) for at in range(8)]
+            for at in (at for at in range(8) if not at & step):
+                pair = rows[at], rows[at + step]
+                rows[at] = _pick(builder, *pair, low)
+                rows[at + step] = _pick(builder, *pair, [place + step for place in low])
+        return context.make_tuple(builder, vectors, rows)
+
+    return vectors(vectors), emit
 
 
 @intrinsic

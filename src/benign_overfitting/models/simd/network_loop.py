@@ -21,15 +21,20 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import register_jitable
 
 from benign_overfitting.arrays import Array
+from benign_overfitting.models.simd.blocks import Blocks, Move, add_maps, move_block, take_maps
 from benign_overfitting.models.simd.compiling import cached, inline, load_or_compile
 from benign_overfitting.models.simd.lanes import (
     LANES,
+    PARTS,
     WORD,
     add,
     count_bits,
     div,
     fma,
+    fma_parts,
+    four_totals,
     greater,
+    greater_bits,
     lesser,
     load,
     magnitude,
@@ -39,8 +44,10 @@ from benign_overfitting.models.simd.lanes import (
     narrow,
     negative_bits,
     positive_bits,
-    scale,
+    prefetch,
+    relu,
     splat,
+    splatter,
     store,
     sub,
     take_next,
@@ -48,7 +55,6 @@ from benign_overfitting.models.simd.lanes import (
     where_nonnegative,
     where_positive,
     where_set,
-    widen,
     zeros,
 )
 
@@ -57,6 +63,8 @@ _BLOCKS = TILE // LANES
 # An unsigned index spares Numba's test for a negative one.
 _at = np.uintp
 _PADDING = 5  # of the list of near samples
+_BELOW_ZERO = -np.finfo(np.float32).smallest_normal
+_fill_register = splatter(2 * PARTS)
 
 
 @register_jitable
@@ -86,7 +94,7 @@ def _bound(w: Array, a: Array, spread: Array, inverses: Array, box: Array) -> No
             lows, highs = lesser(lows, direction), greater(highs, direction)
         low, high = minimum(lows), maximum(highs)
         # The slack covers rounding: a neuron exactly on a kink is always visited.
-        box[0, k], box[1, k] = (high + low) / 2, (high - low) / 2 + 1e-5 * max(high, -low)
+        box[0, k], box[1, k] = (high + low) / 2, (high - low) / 2 + 1e-5 * max(high, -low, 1e-9)
         box[2, k] = total(slope)
 
 
@@ -163,17 +171,19 @@ def _visit(
     count: int,
     w: Array,
     a: Array,
+    edges: Array,
     rows: Array,
     near: Array,
     f: Array,
     mask: Array,
     masked: bool,
+    ahead: Array,
 ) -> int:
     """Add a tile's output at the ``near`` samples to ``f``. Returns the words for its ``mask``."""
     length = 0
     for s in range(0, count, 4):
         i = near[_at(s)], near[_at(s + 1)], near[_at(s + 2)], near[_at(s + 3)]
-        f0 = f1 = f2 = f3 = splat(np.float32(0))
+        f0 = f1 = f2 = f3 = _fill_register(np.float32(0))
         for block in range(_BLOCKS):
             z0 = z1 = z2 = z3 = splat(np.float32(0))
             for k in range(dim):
@@ -183,27 +193,39 @@ def _visit(
                 z2 = fma(weight, splat(rows[i[2], k]), z2)
                 z3 = fma(weight, splat(rows[i[3], k]), z3)
             if masked:
-                mask[_at(length)], mask[_at(length + 1)] = positive_bits(z0), positive_bits(z1)
-                mask[_at(length + 2)], mask[_at(length + 3)] = positive_bits(z2), positive_bits(z3)
+                edge = load(edges, block)
+                mask[_at(length)] = greater_bits(z0, edge)
+                mask[_at(length + 1)] = greater_bits(z1, edge)
+                mask[_at(length + 2)] = greater_bits(z2, edge)
+                mask[_at(length + 3)] = greater_bits(z3, edge)
+            prefetch(ahead, 2 * length)
             length, sign = length + 4, load(a, block)
-            f0, f1 = fma(sign, where_positive(z0, z0), f0), fma(sign, where_positive(z1, z1), f1)
-            f2, f3 = fma(sign, where_positive(z2, z2), f2), fma(sign, where_positive(z3, z3), f3)
-        f[i[0]] += total(f0)
-        f[i[1]] += total(f1)
-        f[i[2]] += total(f2)
-        f[i[3]] += total(f3)
+            f0, f1 = fma_parts(sign, relu(z0), f0), fma_parts(sign, relu(z1), f1)
+            f2, f3 = fma_parts(sign, relu(z2), f2), fma_parts(sign, relu(z3), f3)
+        totals = four_totals((f0, f1, f2, f3))
+        for at in range(4):
+            f[i[at]] += totals[at]
     return length
 
 
 @inline
 def _evaluate(
-    w: Array, a: Array, spread: Array, samples: Any, lists: Any, f: Array, mask: Array, masked: bool
+    w: Array,
+    a: Array,
+    spread: Array,
+    samples: Any,
+    lists: Any,
+    f: Array,
+    mask: Array,
+    masked: bool,
+    ahead: Array,
 ) -> int:
     """Add Σ_j a_j relu(w_j·x_i) over one tile to ``f``. Returns the length of its ``mask``.
 
-    Unless ``masked``, no update will read the mask, and it is left unfinished.
+    Unless ``masked``, no update will read the mask, and it is left unfinished. Meanwhile the
+    weights ``ahead`` come in from memory.
     """
-    (rows, columns, bounds), (box, near, chosen, maps, inverses) = samples, lists
+    (rows, columns, bounds), (box, near, chosen, maps, inverses, edges) = samples, lists
     dim, groups, count = len(spread), len(columns), len(near) - _PADDING
     if groups:
         _bound(w, a, spread, inverses, box)
@@ -216,29 +238,31 @@ def _evaluate(
         for at in range(seen):
             mask[_at(2 * at)], mask[_at(2 * at + 1)] = _classify(chosen[at], columns, box, f)
         count = _list_near(mask, chosen[:seen], near)
-    visits = w, a, rows, near, f, mask[2 * groups :], masked
+    visits = w, a, edges, rows, near, f, mask[2 * groups :], masked, ahead
     # With the paper's dimension as a constant, the compiler unrolls the innermost loop.
     words: int = _visit(3, count, *visits) if dim == 3 else _visit(dim, count, *visits)
     return 2 * groups + words
 
 
 @inline
-def _gradient(mask: Array, push: Array, samples: Any, lists: Any, gradient: Array) -> int:
-    """Set a tile's ``gradient`` to Σ_i 1{w_j·x_i > 0} push_i x_i. Returns its ``mask``'s length."""
-    (rows, columns, _), (_, near, chosen, _, _), dim = samples, lists, gradient.shape[1]
+def _gradient(
+    mask: Array, push: Array, samples: Any, lists: Any, gradient: Array, ahead: Array
+) -> int:
+    """Set a tile's ``gradient`` to Σ_i 1{w_j·x_i > 0} push_i x_i. Returns its ``mask``'s length.
+
+    Meanwhile the weights ``ahead`` come in from memory.
+    """
+    (rows, columns, _), (_, near, chosen, _, _, _), dim = samples, lists, gradient.shape[1]
     groups, count = len(columns), len(near) - _PADDING
-    for k in range(dim):
-        store(gradient, k, splat(np.float32(0)))
     if groups:
-        for group in range(groups):
-            p = where_set(mask[_at(2 * group)], load(push, group))
-            for k in range(dim):
-                store(gradient, k, fma(p, load(columns, group * dim + k), load(gradient, k)))
         count = _list_near(mask, chosen, near)
     for k in range(dim):
-        common = splat(total(load(gradient, k)))
+        sums = splat(np.float32(0))
+        for group in range(groups):
+            p = where_set(mask[_at(2 * group)], load(push, group))
+            sums = fma(p, load(columns, group * dim + k), sums)
         for block in range(_BLOCKS):
-            store(gradient, block * dim + k, common)
+            store(gradient, block * dim + k, splat(total(sums)))
     word = 2 * groups
     for s in range(0, count, 4):
         i = near[_at(s)], near[_at(s + 1)], near[_at(s + 2)], near[_at(s + 3)]
@@ -247,6 +271,7 @@ def _gradient(mask: Array, push: Array, samples: Any, lists: Any, gradient: Arra
             p1 = where_set(mask[_at(word + 1)], splat(push[i[1]]))
             p2 = where_set(mask[_at(word + 2)], splat(push[i[2]]))
             p3 = where_set(mask[_at(word + 3)], splat(push[i[3]]))
+            prefetch(ahead, 2 * (word - 2 * groups))
             word += 4
             for k in range(dim):
                 g = fma(p0, splat(rows[i[0], k]), load(gradient, block * dim + k))
@@ -257,121 +282,106 @@ def _gradient(mask: Array, push: Array, samples: Any, lists: Any, gradient: Arra
 
 
 @inline
-def move_block(hidden: Array, block: int, a: Any, gradient: Array, move: Any, w: Array) -> None:
-    """Write a block's updated weights to ``moved``, and in float32 to ``w``."""
-    _, repeat, before, moved = move
-    for k in range(len(w)):
-        row = block * len(w) + k
-        weight = load(hidden, row)
-        if repeat:
-            weight = add(weight, scale(repeat, sub(weight, load(before, row))))
-        weight = add(weight, widen(mul(a, load(gradient, k))))
-        store(moved, row, weight)
-        store(w, k, narrow(weight))
-
-
-@inline
 def _run_chunk(
     tiles: range,
-    network: Any,
+    network: Blocks,
+    spread: Array,
     samples: Any,
-    move: Any,
-    old: Array,
-    new: Array,
+    move: Move,
+    masks: tuple[Array, Array],
     f: Array,
     scratch: Any,
 ) -> None:
     """One chunk of tiles. It is a function of its own so that threads share no reference count."""
-    (hidden, output, spread), push = network, move[0]
-    w, gradient, spare, ignored, lists = scratch
-    dim, read, written = len(spread), 0, 0
+    (w, gradient, linear, spare, ignored, lists), (old, new) = scratch, masks
+    dim, read, written, edges = len(spread), 0, 0, lists[-1]
     for tile in tiles:
         first = tile * _BLOCKS
-        a = output[first:]
+        a, ahead = network.output[first:], network.hidden[first + _BLOCKS :]
+        for block in range(_BLOCKS):
+            prefetch(a, TILE + 16 * block)
         known = read + len(spare) <= len(old)
-        if not (known and len(push)):
+        if not (known and len(move.push)):
             for row in range(_BLOCKS * dim):
-                store(w, row, narrow(load(hidden, first * dim + row)))
-        if len(push):
+                store(w, row, narrow(load(network.hidden, first * dim + row)))
+        for block in range(_BLOCKS):  # a neuron on its kink is off, so its opposite must be on
+            store(edges, block, where_set(network.folded[first + block], splat(_BELOW_ZERO)))
+        if len(move.push):
             mask = old[read:] if known else spare
             if not known:
-                _evaluate(w, a, spread, samples, lists, ignored, mask, True)
-            read += _gradient(mask, push, samples, lists, gradient)
+                _evaluate(w, a, spread, samples, lists, ignored, mask, True, ahead)
+            read += _gradient(mask, move.push, samples, lists, gradient, move.moved[first:])
             for block in range(_BLOCKS):
-                move_block(hidden, first + block, load(a, block), gradient[block], move, w[block])
+                move_block(network, first + block, gradient[block], move, w[block])
+        for block in range(_BLOCKS):
+            add_maps(network, first + block, w[block], linear)
         fits = written + len(spare) <= len(new)
         mask = new[written:] if fits else spare
-        written += _evaluate(w, a, spread, samples, lists, f, mask, fits)
+        written += _evaluate(w, a, spread, samples, lists, f, mask, fits, ahead)
 
 
 @cached
 def update_and_forward(
-    hidden: Array,
-    output: Array,
+    blocks: Any,
     spread: Array,
-    n: int,
     rows: Array,
     columns: Array,
     bounds: Array,
-    push: Array,
-    repeat: float,
-    before: Array,
-    moved: Array,
+    moving: Any,
     old: Array,
     new: Array,
     sums: Array,
     taken: Array,
 ) -> None:
-    """Move the weights, unless ``push`` is empty, and evaluate them, chunk by chunk.
+    """Make a move, and evaluate the weights, chunk by chunk.
 
     Args:
-        hidden: The weights, (blocks, d, LANES), with ``output`` (blocks, LANES).
+        blocks: The fields of :class:`Blocks`, as a plain tuple, which Numba takes in far sooner.
+        moving: The same of a :class:`Move`.
         spread: The samples' scale by axis.
-        rows: The ``n`` samples and at least one row of zeros.
+        rows: The n samples and at least one row of zeros.
         columns: The same as (groups, d, LANES). With no groups, every pair is visited.
         bounds: The middle and the radius of a box around each group's directions, as
             (bands of LANES groups, 2d, LANES). It may have no bands, and must have none in an
             update.
-        moved: Receives w_j + a_j Σ_i 1{w_j·x_i > 0} push_i x_i + repeat (w_j − before_j).
-            It may be ``hidden`` itself.
-        old: For each chunk, as many of ``hidden``'s masks as fit. The others are made again.
+        old: For each chunk, as many of the weights' masks as fit. The others are made again.
         new: Receives the same for the weights that are evaluated.
-        sums: ``sums[p, i]`` receives Σ_j a_j relu(w_j·x_i) over chunk p.
+        sums: Receives a row for each chunk: Σ_j a_j relu(w_j·x_i) for each sample, and then the
+            2d totals of :func:`blocks.add_maps`.
         taken: Counts the chunks that threads have taken, from zero.
     """
+    network, move = Blocks(*blocks), Move(*moving)
     dim, vectors = len(spread), len(rows) // LANES
-    f, ignored = zeros(vectors).ravel(), zeros(vectors).ravel()
+    n, f, ignored = sums.shape[1] - 2 * dim, zeros(vectors).ravel(), zeros(vectors).ravel()
     near = np.minimum(np.arange(n + _PADDING), n).astype(np.uint32)
     spare = np.empty(longest_mask(n, len(columns)), old.dtype)
-    maps, tiles = zeros(len(bounds) * dim), len(hidden) // _BLOCKS
-    lists = np.empty((3, dim), np.float32), near, np.arange(len(columns)), maps, zeros(_BLOCKS)
+    maps, tiles = zeros(len(bounds) * dim), len(network.output) // _BLOCKS
+    box, linear = np.empty((3, dim), np.float32), zeros(2 * dim)
+    lists = box, near, np.arange(len(columns)), maps, zeros(_BLOCKS), zeros(_BLOCKS)
     w, gradient = zeros(2 * _BLOCKS * dim).reshape(2, _BLOCKS, dim, LANES)
-    scratch, samples = (w, gradient, spare, ignored, lists), (rows, columns, bounds)
-    network, move = (hidden, output, spread), (push, repeat, before, moved)
+    scratch, samples = (w, gradient, linear, spare, ignored, lists), (rows, columns, bounds)
     while True:
         chunk = take_next(taken)
         if chunk >= len(sums):
             return
         f[:], maps[:] = 0, 0
         own = range(chunk * tiles // len(sums), (chunk + 1) * tiles // len(sums))
-        _run_chunk(own, network, samples, move, old[chunk], new[chunk], f, scratch)
+        _run_chunk(own, network, spread, samples, move, (old[chunk], new[chunk]), f, scratch)
         for group in range(len(columns) if len(bounds) else 0):
             for k in range(dim):
                 slope = splat(maps[group // LANES * dim + k, group % LANES])
                 store(f, group, fma(load(columns, group * dim + k), slope, load(f, group)))
         for sample in range(n):
             sums[chunk, sample] = f[sample]
+        take_maps(linear, sums[chunk, n:])
 
 
 def _signature() -> tuple[Any, ...]:
-    f32, i64 = types.float32, types.int64
-    weights, masks = types.float64[:, :, ::1], numba.from_dtype(WORD)[:, ::1]
-    network, samples = (
-        (weights, f32[:, ::1], f32[::1]),
-        (i64, f32[:, ::1], f32[:, :, ::1], f32[:, :, ::1]),
-    )
-    move = f32[::1], types.float64, weights, weights
-    return *network, *samples, *move, masks, masks, f32[:, ::1], i64[::1]
+    f32, word, weights = types.float32, numba.from_dtype(WORD), types.float64[:, :, ::1]
+    network = types.Tuple((weights, f32[:, ::1], word[::1]))
+    samples = f32[::1], f32[:, ::1], f32[:, :, ::1], f32[:, :, ::1]
+    move = types.Tuple((f32[::1], f32[:, ::1], types.float64, weights, weights))
+    return network, *samples, move, word[:, ::1], word[:, ::1], f32[:, ::1], types.int64[::1]
 
 
 load_or_compile(update_and_forward, _signature())
