@@ -6,10 +6,12 @@ from sklearn.svm import LinearSVC
 import benign_overfitting as bo
 from benign_overfitting.analysis.series import lines
 from benign_overfitting.analysis.summaries import least_larger_risk
+from benign_overfitting.data.prepare import sphere
 from benign_overfitting.experiment import Sphere, Training
 from benign_overfitting.studies.bounds import compute as bounds
 from benign_overfitting.studies.double_descent import compute as double_descent
 from benign_overfitting.studies.implicit_bias import compute as implicit_bias
+from benign_overfitting.studies.random_labels import compute as random_labels
 from benign_overfitting.studies.robustness import compute as robustness
 from benign_overfitting.studies.scaling import compute as scaling
 
@@ -62,3 +64,13 @@ def test_the_measured_floor_is_that_of_the_whole_path(dim):
         data = sphere.split(n=int(row.n), seed=row.seed).with_noise(0.2, row.seed)
         whole = bo.kernel_ridge(data, np.geomspace(10, 1e-12, 131)).curves
         assert row.ratio == pytest.approx(least_larger_risk(whole) / 0.04, rel=1e-6)
+
+
+def test_shares_of_wrong_signs_are_those_of_a_network_trained_that_far():
+    data, network = sphere(60, 11, 0, 200, np.sign), bo.Network.antisymmetric(400, 11)
+    shares = random_labels._wrong_signs(network, data, 30, Training(method="step"))
+    assert list(shares) == [1, 2, 5, 10, 20, 30]
+    for time, measured in shares.items():
+        f = bo.train(network, data, time, method="step").predict
+        sets = (data.x_train, data.y_train), (data.x_test, data.y_test)
+        assert measured == [np.mean(np.sign(f(x)) != y) for x, y in sets]

@@ -37,6 +37,11 @@ except BenignError as error:
 
 # A notebook exports its own backend, which matplotlib cannot import in another environment.
 os.environ.pop("MPLBACKEND", None)
+# A job's runs then reuse one another's memory, which Linux would otherwise take back and clear.
+os.environ.setdefault(
+    "GLIBC_TUNABLES",
+    f"glibc.malloc.hugetlb=1:glibc.malloc.trim_threshold={2**30}:glibc.malloc.mmap_threshold={2**25}",
+)
 
 FIGURES = SETTINGS.figures
 LECTURE = [name for name, figure in FIGURES.items() if figure.group == "Lecture"]

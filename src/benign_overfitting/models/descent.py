@@ -1,7 +1,7 @@
 """Full-batch gradient descent on the network's hidden weights."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from itertools import starmap, tee
@@ -78,10 +78,12 @@ def train_once(
     device: str,
     backend: Backend | None,
     tolerance: float | None = None,
+    watch: Callable[[int, Array, Array], None] = lambda *_: None,
 ) -> list[NetworkRun]:
     """A run for each of the ``splits``, which differ only in how many of the last rows they test.
 
-    They share one training, and so the network at the end of the longest run.
+    They share one training, and so the network at the end of the longest run. ``watch`` is shown
+    each measured iteration with its training and test errors, and again if the run starts again.
     """
     data, backend = (
         max(splits, key=lambda split: len(split.y_test)),
@@ -89,7 +91,8 @@ def train_once(
     )
     horizon = min(schedule.stops)
 
-    def risks(residual: Array, errors: Array) -> list[tuple[float, float]]:
+    def risks(iteration: int, residual: Array, errors: Array) -> list[tuple[float, float]]:
+        watch(iteration, residual, errors)
         return [(np.mean(residual**2), np.mean(errors[-len(s.y_test) :] ** 2)) for s in splits]
 
     def descend(leaps: bool) -> list[NetworkRun]:
@@ -118,7 +121,7 @@ def train_once(
 
 def _errors(
     state: State, leaper: Leaper | None, schedule: Schedule, progress: tqdm[Any]
-) -> Iterator[tuple[Array, Array]]:
+) -> Iterator[tuple[int, Array, Array]]:
     """The training loop. Leaps land on the grid, and pass over the caller's other checkpoints."""
     for iteration in schedule.measured:
         landing = schedule.grid[bisect_left(schedule.grid, iteration)]
@@ -135,4 +138,4 @@ def _errors(
             train, test = state.errors(aside=iteration != landing)
         if leaper and iteration == landing:
             leaper.observe(test)
-        yield train, test
+        yield iteration, train, test

@@ -17,7 +17,7 @@ from benign_overfitting.validation import Count, Noise, Positive, Strict, Values
 DatasetName = Literal["abalone", "wine", "sphere"]
 LabelledRun = tuple[dict[str, Any], Experiment]
 # Starting Python takes as long as a short run, so repeats and small ridge paths share a job.
-_BATCH, _SMALL_RIDGE = 10, 5000
+_BATCH, _SMALL_RIDGE = 20, 5000
 
 _CURVES = (
     "Training risk (dashed) and test risk (solid) against {axis}, with a colour for each n. A star "

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from benign_overfitting.data.prepare import SPHERE_TEST_ROWS
 from benign_overfitting.experiment import Experiment, FiniteWidth, Training
 from benign_overfitting.models.limits import MAX_DENSE_SAMPLES
 from benign_overfitting.studies import Part
@@ -11,7 +12,6 @@ from benign_overfitting.sweeps.options import Options
 
 # Python with its libraries, and the two Snakemake processes that Slurm runs beside each job.
 BASE_MB = 500 + 2 * 180
-_USUAL_TEST_ROWS = 4000
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def for_run(experiment: Experiment, cores: int) -> Resources:
     # A generous count of updates, at 5e9 pairs of a weight and a sample each second.
     leaps = min(iterations, 2000 + 3e8 / model.width)
     updates = iterations if model.training.method == "step" else leaps
-    counts = n, experiment.data.test_rows or _USUAL_TEST_ROWS
+    counts = n, experiment.data.test_rows or SPHERE_TEST_ROWS
     chains_mb = sum(min(model.width * count // 10**6, 800) for count in counts)
     return Resources(
         threads=min(max(1, cores // 8), 4) if weights * n > 1e8 else 1,
@@ -60,8 +60,8 @@ def for_run(experiment: Experiment, cores: int) -> Resources:
 
 
 def for_batch(experiments: Sequence[Experiment], cores: int) -> Resources:
-    """Runs one after the other, the last of which is the largest."""
-    needs = for_run(experiments[-1], cores)
+    """Runs one after the other, each of which gets what the largest needs."""
+    needs = max((for_run(one, cores) for one in experiments), key=lambda one: one.mem_mb)
     return replace(needs, runtime=len(experiments) * needs.runtime)
 
 

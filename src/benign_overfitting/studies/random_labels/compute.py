@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from benign_overfitting.arrays import Array
+from benign_overfitting.data.split import Split
 from benign_overfitting.experiment import Sphere, Training
-from benign_overfitting.models.descent import train
+from benign_overfitting.models.descent import train_once
 from benign_overfitting.models.network import Network
 from benign_overfitting.models.run import Schedule
 from benign_overfitting.randomness import stream
@@ -23,17 +25,28 @@ def table(
     shuffled = replace(
         true, y_train=rng.permutation(true.y_train), y_test=rng.permutation(true.y_test)
     )
-    times = sorted(Schedule.of(1, iterations, []).stops)
-    rows = []
-    for labels, data in (("true", true), ("shuffled", shuffled)):
-        network = Network.antisymmetric(width, _DIM, seed)
-        # Training measures its test points at every checkpoint, so it is given only n of them.
-        few = replace(data, x_test=data.x_test[:n], y_test=data.y_test[:n])
-        for time, steps in zip(times, np.diff([0, *times]), strict=True):
-            network = train(network, few, steps, checkpoints=[], **training.model_dump()).network
-            train_error = np.mean(network.predict(data.x_train) * data.y_train <= 0)
-            test_error = np.mean(network.predict(data.x_test) * data.y_test <= 0)
-            rows.append((f"{labels} labels", width, n, time, train_error, test_error))
+    network = Network.antisymmetric(width, _DIM, seed)
     return pd.DataFrame(
-        rows, columns=["labels", "width", "n", "iteration", "train_error", "test_error"]
+        [
+            (f"{labels} labels", width, n, time, *shares)
+            for labels, data in (("true", true), ("shuffled", shuffled))
+            for time, shares in _wrong_signs(network, data, iterations, training).items()
+        ],
+        columns=["labels", "width", "n", "iteration", "train_error", "test_error"],
     )
+
+
+def _wrong_signs(
+    network: Network, data: Split, iterations: int, training: Training
+) -> dict[int, list[float]]:
+    """The training and the test share at 1, 2 and 5 times each power of ten."""
+    times, shares = Schedule.of(1, iterations, []).stops, {}
+
+    def watch(time: int, *errors: Array) -> None:
+        if time in times:
+            pairs = zip((data.y_train, data.y_test), errors, strict=True)
+            shares[time] = [np.mean((y - error) * y <= 0) for y, error in pairs]
+
+    schedule = Schedule.of(iterations, None, times)
+    train_once(network, [data], schedule, **training.model_dump(), watch=watch)
+    return shares

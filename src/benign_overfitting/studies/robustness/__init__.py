@@ -36,10 +36,8 @@ class Settings(Study):
             )
 
         yield part("new_noise", abalone, self.abalone.sizes, draws=self.abalone.draws)
-        for draw in range(self.abalone.draws):
-            yield part("shuffled", abalone, self.abalone.sizes, seed=shared.seed + draw)
-        for draw in range(self.wine.draws):
-            yield part("repeated_rows", wine, self.wine.sizes, seed=shared.seed + draw)
+        yield part("shuffled", abalone, self.abalone.sizes, draws=self.abalone.draws)
+        yield part("repeated_rows", wine, self.wine.sizes, draws=self.wine.draws)
         yield part("redrawn", shared.sphere, self.sphere.sizes, draws=self.sphere.draws)
         yield part("readings", abalone, self.readings, draws=self.abalone.draws)
 

@@ -1,6 +1,7 @@
 """Do the crossings survive another split or another draw? All at infinite width."""
 
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -29,12 +30,13 @@ def _crossings(
     noise: float,
     training: Training,
     seed: int,
+    draws: int,
 ) -> pd.DataFrame:
     model = InfiniteWidth(iterations=_HORIZON, training=training)
     rows = []
-    for n in sizes:
-        run = Experiment(data=data, n=n, noise=noise, seed=seed, model=model).run(*values)
-        rows.append({"variant": variant, "seed": seed, "n": n} | landmark(run.curves))
+    for draw, n in product(range(seed, seed + draws), sizes):
+        run = Experiment(data=data, n=n, noise=noise, seed=draw, model=model).run(*values)
+        rows.append({"variant": variant, "seed": draw, "n": n} | landmark(run.curves))
     return pd.DataFrame(rows)
 
 
@@ -68,13 +70,13 @@ def new_noise(
 
 
 def shuffled(values: Array, data: Rows, sizes: list[int], **settings: Any) -> pd.DataFrame:
-    """One shuffled split."""
+    """A new shuffle for each draw."""
     split = _shuffled(data, len(values) - max(sizes))
     return _crossings(f"{data.name}: shuffled", split, values, sizes=sizes, **settings)
 
 
 def repeated_rows(values: Array, data: Rows, sizes: list[int], **settings: Any) -> pd.DataFrame:
-    """One shuffled split of the table as it is, and one without the rows that repeat another."""
+    """Shuffles of the table as it is, and of the table without the rows that repeat another."""
     distinct = np.unique(values, axis=0)
     split = _shuffled(data, len(distinct) - max(sizes))
     return pd.concat(
@@ -83,11 +85,9 @@ def repeated_rows(values: Array, data: Rows, sizes: list[int], **settings: Any) 
     )
 
 
-def redrawn(data: Sphere, seed: int, draws: int, **settings: Any) -> pd.DataFrame:
+def redrawn(data: Sphere, **settings: Any) -> pd.DataFrame:
     """The sphere, with new points and new noise for each draw."""
-    return pd.concat(
-        _crossings("Sphere: redrawn", data, seed=seed + draw, **settings) for draw in range(draws)
-    )
+    return _crossings("Sphere: redrawn", data, **settings)
 
 
 def _both_layers(x: Array, z: Array) -> Array:
