@@ -47,9 +47,11 @@ class Move(NamedTuple):
 
 
 @inline
-def move_block(network: Blocks, block: int, gradient: Array, move: Move, w: Array) -> None:
+def move_block(
+    dim: int, network: Blocks, block: int, gradient: Array, move: Move, w: Array
+) -> None:
     """Write a block's updated weights to ``move.moved``, and in float32 to ``w``."""
-    a, folded, dim = load(network.output, block), network.folded[block], move.excess.shape[1]
+    a, folded = load(network.output, block), network.folded[block]
     for k in range(dim):
         row = block * dim + k
         weight = load(network.hidden, row)
@@ -63,9 +65,9 @@ def move_block(network: Blocks, block: int, gradient: Array, move: Move, w: Arra
 
 
 @inline
-def add_maps(network: Blocks, block: int, w: Array, maps: Array) -> None:
+def add_maps(dim: int, network: Blocks, block: int, w: Array, maps: Array) -> None:
     """Add a_j w_j to the first d rows of ``maps``, and for folded neurons to the other d too."""
-    a, dim = load(network.output, block), len(maps) // 2
+    a = load(network.output, block)
     folded = where_set(network.folded[block], a)
     for k in range(dim):
         store(maps, k, fma(a, load(w, k), load(maps, k)))

@@ -108,10 +108,10 @@ def _pass(
     """Go on with one chain's pass from a ``stage``, and return the stage that it has reached."""
     network, samples, vectors, lists, move, scratch, slopes = everything
     w, places, ends, first = scratch.w, lists.places[chain], lists.ends[chain], chain * BLOCKS
-    marked = marked and stage == _LOAD and len(entries) > 0
+    dim, marked = len(samples.metric), marked and stage == _LOAD and len(entries) > 0
     if stage == _LOAD:
         for block in range(0 if marked else BLOCKS):
-            for k in range(len(samples.metric)):
+            for k in range(dim):
                 store(w[block], k, narrow(load(network.hidden[first + block], k)))
         stage = _MOVE if len(move.push) else _EVALUATE
     while marked or list_flips(chain, entries, lists, samples, vectors, scratch):
@@ -120,13 +120,13 @@ def _pass(
             for j in range(CHAIN):
                 scratch.z[places[j]] = network.output[first + j // LANES, j % LANES]
             for block in range(BLOCKS):
-                add_maps(network, first + block, w[block], scratch.linear)
+                add_maps(dim, network, first + block, w[block], scratch.linear)
             _add_slopes((whole, stretches), vectors, scratch, slopes, (*following, lists))
             return _DONE
         _gradients(whole, stretches, move.push, vectors, scratch.sums)
         for block in range(BLOCKS):
             to_block(scratch.sums, places[block * LANES :], vectors, scratch.gradient)
-            move_block(network, first + block, scratch.gradient, move, w[block])
+            move_block(dim, network, first + block, scratch.gradient, move, w[block])
         stage, marked = _EVALUATE, False
     return stage
 

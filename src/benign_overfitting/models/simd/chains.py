@@ -26,7 +26,7 @@ _LEAST_SHARE, _MAX_SHARE = 0.025, 0.15
 # Test points leave the chains once this share of them has been listed a second time.
 _MAX_RELISTED = 0.1
 _MIN_SAMPLES, _MIN_PAIRS, _MAX_DIM = 200, 1_000_000, 2 * ROW
-_CHAINS_PER_CHUNK, _MAX_CHUNKS, _ENTRIES_PER_THREAD = 10, 64, 100_000
+_CHAINS_PER_CHUNK, _MAX_CHUNKS, _ENTRIES_PER_THREAD = 20, 32, 100_000
 
 
 def fit(width: int, n: int, share: float = _LEAST_SHARE) -> bool:

@@ -74,9 +74,8 @@ def longest_mask(n: int, groups: int) -> int:
 
 
 @inline
-def _bound(w: Array, a: Array, spread: Array, inverses: Array, box: Array) -> None:
+def _bound(dim: int, w: Array, a: Array, spread: Array, inverses: Array, box: Array) -> None:
     """Bound a tile's directions by ``box[0] ± box[1]``. ``box[2]`` is its map when all is on."""
-    dim = len(spread)
     for block in range(_BLOCKS):
         length = splat(np.float32(1e-30))
         for k in range(dim):
@@ -125,12 +124,11 @@ def _list_near(mask: Array, chosen: Array, near: Array) -> int:
 
 
 @inline
-def _classify(group: int, columns: Array, box: Array, f: Array) -> tuple[Any, Any]:
+def _classify(dim: int, group: int, columns: Array, box: Array, f: Array) -> tuple[Any, Any]:
     """Bits for the samples of a group for which a tile is wholly on, and for those near a kink.
 
     The tile's output for the former is added to ``f``.
     """
-    dim = box.shape[1]
     centre = reach = value = splat(np.float32(0))
     for k in range(dim):
         x = load(columns, group * dim + k)
@@ -145,12 +143,11 @@ def _classify(group: int, columns: Array, box: Array, f: Array) -> tuple[Any, An
 
 
 @inline
-def _classify_groups(band: int, bounds: Array, box: Array, maps: Array) -> Any:
+def _classify_groups(dim: int, band: int, bounds: Array, box: Array, maps: Array) -> Any:
     """Bits for those of ``LANES`` groups that have samples near a tile's kinks.
 
     For the groups on whose side the tile is wholly on, its linear map is added to ``maps``.
     """
-    dim = box.shape[1]
     centre = reach = splat(np.float32(0))
     for k in range(dim):
         middle, radius = load(bounds, 2 * (band * dim + k)), load(bounds, 2 * (band * dim + k) + 1)
@@ -210,6 +207,7 @@ def _visit(
 
 @inline
 def _evaluate(
+    dim: int,
     w: Array,
     a: Array,
     spread: Array,
@@ -226,33 +224,32 @@ def _evaluate(
     weights ``ahead`` come in from memory.
     """
     (rows, columns, bounds), (box, near, chosen, maps, inverses, edges) = samples, lists
-    dim, groups, count = len(spread), len(columns), len(near) - _PADDING
+    groups, count = len(columns), len(near) - _PADDING
     if groups:
-        _bound(w, a, spread, inverses, box)
+        _bound(dim, w, a, spread, inverses, box)
         seen = 0 if len(bounds) else groups
         for band in range(len(bounds)):
-            bits = _classify_groups(band, bounds, box, maps)
+            bits = _classify_groups(dim, band, bounds, box, maps)
             while bits:
                 chosen[_at(seen)] = band * LANES + np.intp(trailing_zeros(bits))
                 seen, bits = seen + 1, bits & (bits - np.uint64(1))
         for at in range(seen):
-            mask[_at(2 * at)], mask[_at(2 * at + 1)] = _classify(chosen[at], columns, box, f)
+            mask[_at(2 * at)], mask[_at(2 * at + 1)] = _classify(dim, chosen[at], columns, box, f)
         count = _list_near(mask, chosen[:seen], near)
-    visits = w, a, edges, rows, near, f, mask[2 * groups :], masked, ahead
-    # With the paper's dimension as a constant, the compiler unrolls the innermost loop.
-    words: int = _visit(3, count, *visits) if dim == 3 else _visit(dim, count, *visits)
+    visited = mask[2 * groups :]
+    words: int = _visit(dim, count, w, a, edges, rows, near, f, visited, masked, ahead)
     return 2 * groups + words
 
 
 @inline
 def _gradient(
-    mask: Array, push: Array, samples: Any, lists: Any, gradient: Array, ahead: Array
+    dim: int, mask: Array, push: Array, samples: Any, lists: Any, gradient: Array, ahead: Array
 ) -> int:
     """Set a tile's ``gradient`` to Σ_i 1{w_j·x_i > 0} push_i x_i. Returns its ``mask``'s length.
 
     Meanwhile the weights ``ahead`` come in from memory.
     """
-    (rows, columns, _), (_, near, chosen, _, _, _), dim = samples, lists, gradient.shape[1]
+    (rows, columns, _), (_, near, chosen, _, _, _) = samples, lists
     groups, count = len(columns), len(near) - _PADDING
     if groups:
         count = _list_near(mask, chosen, near)
@@ -283,6 +280,7 @@ def _gradient(
 
 @inline
 def _run_chunk(
+    dim: int,
     tiles: range,
     network: Blocks,
     spread: Array,
@@ -294,7 +292,7 @@ def _run_chunk(
 ) -> None:
     """One chunk of tiles. It is a function of its own so that threads share no reference count."""
     (w, gradient, linear, spare, ignored, lists), (old, new) = scratch, masks
-    dim, read, written, edges = len(spread), 0, 0, lists[-1]
+    read, written, edges = 0, 0, lists[-1]
     for tile in tiles:
         first = tile * _BLOCKS
         a, ahead = network.output[first:], network.hidden[first + _BLOCKS :]
@@ -309,15 +307,15 @@ def _run_chunk(
         if len(move.push):
             mask = old[read:] if known else spare
             if not known:
-                _evaluate(w, a, spread, samples, lists, ignored, mask, True, ahead)
-            read += _gradient(mask, move.push, samples, lists, gradient, move.moved[first:])
+                _evaluate(dim, w, a, spread, samples, lists, ignored, mask, True, ahead)
+            read += _gradient(dim, mask, move.push, samples, lists, gradient, move.moved[first:])
             for block in range(_BLOCKS):
-                move_block(network, first + block, gradient[block], move, w[block])
+                move_block(dim, network, first + block, gradient[block], move, w[block])
         for block in range(_BLOCKS):
-            add_maps(network, first + block, w[block], linear)
+            add_maps(dim, network, first + block, w[block], linear)
         fits = written + len(spare) <= len(new)
         mask = new[written:] if fits else spare
-        written += _evaluate(w, a, spread, samples, lists, f, mask, fits, ahead)
+        written += _evaluate(dim, w, a, spread, samples, lists, f, mask, fits, ahead)
 
 
 @cached
@@ -366,7 +364,11 @@ def update_and_forward(
             return
         f[:], maps[:] = 0, 0
         own = range(chunk * tiles // len(sums), (chunk + 1) * tiles // len(sums))
-        _run_chunk(own, network, spread, samples, move, (old[chunk], new[chunk]), f, scratch)
+        work = own, network, spread, samples, move, (old[chunk], new[chunk]), f, scratch
+        if dim == 3:  # with the paper's dimension as a constant, the compiler unrolls inner loops
+            _run_chunk(3, *work)
+        else:
+            _run_chunk(dim, *work)
         for group in range(len(columns) if len(bounds) else 0):
             for k in range(dim):
                 slope = splat(maps[group // LANES * dim + k, group % LANES])
