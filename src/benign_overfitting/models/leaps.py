@@ -161,7 +161,7 @@ class Leaper:
         train_ratio = np.linalg.norm(local_error) / allowed
         effect = np.max([test.to_outputs(local_error) for test in self._tests])
         test_ratio = effect / (_TEST_SHARE * self._looseness)
-        error_ratio = float(np.nan_to_num(np.maximum(train_ratio, test_ratio), nan=np.inf))
+        error_ratio = float(np.fmin(np.maximum(train_ratio, test_ratio), np.inf))  # never NaN
         if error_ratio <= 1:
             distance = state.distance
             state.accept()

@@ -26,6 +26,8 @@ from benign_overfitting.models.simd.chain_layout import (
     Scratch,
     arrange,
     empty_entry,
+    fill_chain,
+    load_chain,
     load_row,
     parse,
 )
@@ -39,10 +41,12 @@ from benign_overfitting.models.simd.lanes import (
     mul,
     positive_bits,
     prefetch,
+    prefetch_address,
     root,
     splat,
     store,
     sub,
+    to_bytes,
 )
 
 _at, _load_line = np.uintp, loader(16)
@@ -63,21 +67,24 @@ def distance(w: Array, anchor: Array, metric: Array, distances: Array) -> float:
 
 
 @inline
-def fetch(j: int, chain: int, entries: Array, lists: Lists) -> None:
+def fetch(chain: int, j: int, lists: Lists) -> None:
     """Start to read the pairs that neuron j lately reached, and its tiers in the chain after."""
-    start = lists.tiers[chain, _at(j * TIERS - 1)] if j else 0
+    # Just before the entries lies their count of references.
+    start = np.intp(lists.tiers[chain, _at(j * TIERS - 1)]) if j else -16
     for line in range(lists.lines[chain]):
-        prefetch(entries, start + 16 * line)
+        prefetch_address(lists.addresses[chain] + 4 * start + 64 * line)
     prefetch(lists.tiers, ((chain + 1) * CHAIN + j) * TIERS)
 
 
 @inline
-def _within_reach(entries: Array, tiers: Array, reaches: Array, empty: int, near: Array) -> int:
-    """Copy each neuron's pairs, up to the tier that it ``reaches``, and count them."""
+def _within_reach(entries: Array, tiers: Array, places: Array, empty: int, scratch: Scratch) -> int:
+    """Copy each neuron's pairs, up to the tier in ``scratch.levels``, and count them."""
+    near = scratch.near
     count, source, target = 0, entries.view(np.int32), near.view(np.int32)
     for j in range(CHAIN):
-        start = tiers[_at(j * TIERS - 1)] if j else 0
-        size: Any = np.intp(tiers[_at(j * TIERS) + min(_at(reaches[j]), _at(TIERS - 1))]) - start
+        first, tier = np.intp(places[j]) * TIERS, min(np.uint8(scratch.levels[0, j]), TIERS - 1)
+        start = tiers[_at(first - 1)] if first else 0
+        size: Any = np.intp(tiers[_at(first + tier)]) - start
         for line in range(max(size, 1) + 15 >> 4):  # what is copied too much is overwritten
             store(target[count:], line, _load_line(source[start:], line))
         count += size
@@ -135,14 +142,10 @@ def list_flips(
     if not len(entries) or (lists.ages[chain] and not furthest <= slack):
         return False
     arrange(scratch.w, places, vectors, scratch.neurons)
-    reaches, per_length, empty = (
-        z[CHAIN:],
-        np.float32(FAR * TIERS / (FAR + 1) / slack),
-        empty_entry(samples),
-    )
-    for j in range(CHAIN):
-        reaches[places[j]] = z[j] * per_length
-    near = scratch.near[: _within_reach(entries, lists.tiers[chain], reaches, empty, scratch.near)]
+    per_length = fill_chain(np.float32(FAR * TIERS / (FAR + 1) / slack))
+    empty = empty_entry(samples)
+    store(scratch.levels, 0, to_bytes(mul(load_chain(z, 0), per_length)))
+    near = scratch.near[: _within_reach(entries, lists.tiers[chain], places, empty, scratch)]
     _check(near, (samples.directions, scratch.neurons, vectors), scratch.flipped.view(np.uint8))
     end = _append_flips(near, scratch.flipped, entries, ends[STRETCHES])
     while (end - ends[STRETCHES]) % STREAMS:

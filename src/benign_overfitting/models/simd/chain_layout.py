@@ -22,7 +22,15 @@ import numpy as np
 
 from benign_overfitting.arrays import Array
 from benign_overfitting.models.simd.compiling import inline
-from benign_overfitting.models.simd.lanes import LANES, loader, splatter, store, sub, transposed
+from benign_overfitting.models.simd.lanes import (
+    EIGHT,
+    LANES,
+    loader,
+    splatter,
+    store,
+    sub,
+    transposed_rows,
+)
 
 CHAIN, ROW, TIERS, MAX_SAMPLES = 64, 8, 16, 2**16 - 1
 BLOCKS, RUNS = CHAIN // LANES, LANES // ROW
@@ -33,7 +41,6 @@ FAR = 127
 WAS_ON = 2 * CHAIN
 # The columns of ``Lists.ends``. The last is the number of entries that a pass visits.
 NEAR, WHOLE, STRETCHES, FLIPS, WORK = range(5)
-_IN_TURN = tuple(range(ROW))
 
 load_row, fill_row = loader(ROW), splatter(ROW)
 load_chain, fill_chain = loader(CHAIN), splatter(CHAIN)
@@ -56,6 +63,7 @@ class Lists(NamedTuple):
     starts: Array  # its weights when it was listed
     slacks: Array
     ages: Array  # the passes since it was listed
+    addresses: Array  # of its entries, for :func:`chain_flips.fetch` alone
     lines: Array  # the cache lines of near pairs that a neuron lately needed
     places: Array  # of its neurons, along the chain
     tiers: Array  # where each tier of each neuron ends
@@ -95,29 +103,12 @@ def empty_entry(samples: Samples) -> int:
 
 
 @inline
-def _turned(array: Array, rows: Any, step: int, first: int) -> Any:
-    """The transpose of the ``ROW`` vectors at ``first`` + ``step`` times each of the ``rows``."""
-    return transposed(
-        (
-            load_row(array, first + step * rows[0]),
-            load_row(array, first + step * rows[1]),
-            load_row(array, first + step * rows[2]),
-            load_row(array, first + step * rows[3]),
-            load_row(array, first + step * rows[4]),
-            load_row(array, first + step * rows[5]),
-            load_row(array, first + step * rows[6]),
-            load_row(array, first + step * rows[7]),
-        )
-    )
-
-
-@inline
 def arrange(w: Array, places: Array, vectors: Any, neurons: Array) -> None:
     """Copy each neuron to the row of its place, and its negative to that of a pair that was on."""
     count, zero = len(vectors), fill_row(np.float32(0))
     for run in range(CHAIN // ROW):
         for v in range(count):
-            rows = _turned(w, _IN_TURN, RUNS, (run // RUNS * count + v) * LANES + run % RUNS)
+            rows = transposed_rows(w, EIGHT, RUNS, (run // RUNS * count + v) * LANES + run % RUNS)
             for at in range(ROW):
                 row = np.intp(places[np.uintp(run * ROW + at)]) * count + v
                 store(neurons, row, rows[at])
@@ -129,6 +120,6 @@ def to_block(rows: Array, places: Array, vectors: Any, block: Array) -> None:
     """The reverse of :func:`arrange`, for the first ``LANES`` of the ``places``."""
     for run in range(RUNS):
         for v in range(len(vectors)):
-            columns = _turned(rows, places[run * ROW :], len(vectors), v)
+            columns = transposed_rows(rows, places[run * ROW :], len(vectors), v)
             for k in range(ROW):
                 store(block, (v * ROW + k) * RUNS + run, columns[k])

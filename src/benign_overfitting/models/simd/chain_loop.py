@@ -78,7 +78,9 @@ def _gradients(whole: Array, stretches: Array, pushed: Array, vectors: Any, sums
 
 
 @inline
-def _add_slopes(parts: Any, vectors: Any, scratch: Scratch, slopes: Array, following: Any) -> None:
+def _add_slopes(
+    parts: Any, vectors: Any, scratch: Scratch, slopes: Array, following: int, lists: Lists
+) -> None:
     """Add to each sample's slope the sum of a_j w_j over the chain's neurons that are on."""
     (whole, stretches), count, sums, a = parts, len(vectors), scratch.sums, scratch.z
     for v in range(count):
@@ -92,7 +94,7 @@ def _add_slopes(parts: Any, vectors: Any, scratch: Scratch, slopes: Array, follo
             store(slopes, i, add(load_row(slopes, i), running))
     turns = len(stretches) // STREAMS
     for j in range(CHAIN):  # meanwhile the next chain comes in from memory
-        fetch(j, *following)
+        fetch(following, j, lists)
         for turn in range(turns // CHAIN * j, turns // CHAIN * (j + 1) if j < CHAIN - 1 else turns):
             for stream in range(STREAMS):
                 i, first, past = parse(stretches[_at(turn * STREAMS + stream)], vectors)
@@ -102,9 +104,7 @@ def _add_slopes(parts: Any, vectors: Any, scratch: Scratch, slopes: Array, follo
 
 
 @inline
-def _pass(
-    chain: int, stage: int, entries: Array, following: Any, marked: bool, everything: Any
-) -> int:
+def _pass(chain: int, stage: int, entries: Array, marked: bool, everything: Any) -> int:
     """Go on with one chain's pass from a ``stage``, and return the stage that it has reached."""
     network, samples, vectors, lists, move, scratch, slopes = everything
     w, places, ends, first = scratch.w, lists.places[chain], lists.ends[chain], chain * BLOCKS
@@ -121,7 +121,8 @@ def _pass(
                 scratch.z[places[j]] = network.output[first + j // LANES, j % LANES]
             for block in range(BLOCKS):
                 add_maps(dim, network, first + block, w[block], scratch.linear)
-            _add_slopes((whole, stretches), vectors, scratch, slopes, (*following, lists))
+            following = min(chain + 1, len(lists.ages) - 1)
+            _add_slopes((whole, stretches), vectors, scratch, slopes, following, lists)
             return _DONE
         _gradients(whole, stretches, move.push, vectors, scratch.sums)
         for block in range(BLOCKS):
@@ -192,19 +193,17 @@ def update_and_forward(
         chunk = take_next(taken)
         if chunk >= len(sums):
             return
-        end = (chunk + 1) * chains // len(sums)
-        for chain in range(chunk * chains // len(sums), end):
-            # The entries of another chunk may be freed at any moment, by another thread.
-            stage, entries, after = _LOAD, kept[chain], min(chain + 1, end - 1)
-            following = after, kept[after]
+        for chain in range(chunk * chains // len(sums), (chunk + 1) * chains // len(sums)):
+            stage, entries = _LOAD, kept[chain]
             while True:
-                stage = _pass(chain, stage, entries, following, marked, everything)
+                stage = _pass(chain, stage, entries, marked, everything)
                 if stage == _DONE:
                     break
                 sizes = find_entries(chain, lists, samples, vectors, scratch)
                 if len(entries) < sizes[0] + sum(sizes) + CHAIN:
                     entries = np.empty(sizes[0] + sum(sizes) + CHAIN, np.uint32)
                     kept[chain] = entries if len(entries) <= longest else np.empty(0, np.uint32)
+                    lists.addresses[chain] = entries.ctypes.data
                 keep(chain, sizes, entries, lists, samples, scratch)
         take_maps(scratch.linear, sums[chunk, len(slopes) - 1 :])
         for i in range(len(slopes) - 1):

@@ -75,6 +75,7 @@ class Chains:
             starts=np.zeros((chains, CHAIN // LANES, dim, LANES), np.float32),
             slacks=np.zeros(chains, np.float32),
             ages=np.zeros(chains, np.int64),
+            addresses=np.zeros(chains, np.int64),
             lines=np.zeros(chains, np.int64),
             places=np.zeros((chains, CHAIN), np.uint8),
             tiers=np.zeros((chains, CHAIN * TIERS), np.uint32),

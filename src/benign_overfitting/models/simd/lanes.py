@@ -291,7 +291,7 @@ def four_totals(_: Any, vectors: Any) -> Any:
 
 
 @intrinsic
-def transposed(_: Any, vectors: Any) -> Any:
+def _transposed(_: Any, vectors: Any) -> Any:
     """The columns of the matrix whose rows are a tuple of eight vectors of eight numbers."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -307,20 +307,50 @@ def transposed(_: Any, vectors: Any) -> Any:
     return vectors(vectors), emit
 
 
+EIGHT, _load_eight = tuple(range(8)), loader(8)
+
+
+@register_jitable(forceinline=True, _nrt=False)
+def transposed_rows(array: Array, rows: Any, step: int, first: int) -> Any:
+    """The transpose of the runs of eight at ``first`` + ``step`` times each of the ``rows``."""
+    return _transposed(
+        (
+            _load_eight(array, first + step * rows[0]),
+            _load_eight(array, first + step * rows[1]),
+            _load_eight(array, first + step * rows[2]),
+            _load_eight(array, first + step * rows[3]),
+            _load_eight(array, first + step * rows[4]),
+            _load_eight(array, first + step * rows[5]),
+            _load_eight(array, first + step * rows[6]),
+            _load_eight(array, first + step * rows[7]),
+        )
+    )
+
+
+def _emit_prefetch(builder: Any, pointer: Any) -> None:
+    # The three numbers stand for a read, the second level of the cache, and data.
+    operands = [builder.bitcast(pointer, cgutils.voidptr_t), *map(_I32, (0, 2, 1))]
+    kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+    builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch"), operands)
+
+
 @intrinsic
 def prefetch(_: Any, array: Any, place: Any) -> Any:
     """Ask for an entry to be brought into the cache. It may lie past the array's end."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         data = context.make_array(signature.args[0])(context, builder, values[0]).data
-        # The three numbers stand for a read, the second level of the cache, and data.
-        operands = [builder.gep(data, [values[1]]), *map(ir.IntType(32), (0, 2, 1))]
-        kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
-        builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch"), operands
-        )
+        _emit_prefetch(builder, builder.gep(data, [values[1]]))
 
     return types.void(array, types.intp), emit
+
+
+# The same for any address, even one that is no longer in use.
+prefetch_address = _operation(
+    lambda b, address: _emit_prefetch(b, b.inttoptr(address, cgutils.voidptr_t)),
+    1,
+    lambda _: types.void,
+)
 
 
 @intrinsic
