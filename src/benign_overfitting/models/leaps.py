@@ -34,8 +34,9 @@ _DRIFT_GAIN = 0.5
 _LAG = 0.02
 _MIN_MEMORY, _MAX_MEMORY = 0.5, 0.9
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 4, 512
-# The steering grows once a leap could shrink a mode that it lacks by this share.
-_DISTURBED = 0.1
+# The steering grows once a leap could shrink a mode that it lacks by this share, or sooner if
+# that costs no more than so many passes.
+_DISTURBED, _CHEAP_PASSES = 0.1, 5
 _USUAL_UPDATES = 400
 
 # Costs in units of one weight meeting one sample. They are counted, not timed, so that a run
@@ -204,14 +205,18 @@ class Leaper:
         return math.ceil(1.5 + 1.5 * overhead / self._pass_cost)
 
     def _grow_steering(self, steps: int) -> None:
-        """Add modes that this leap would disturb, while they cost less than they can save."""
+        """Add modes that this leap would disturb, while they cost less than they can save.
+
+        More modes also make the leading ones more exact, so they join at once if they are cheap.
+        """
         steering, n = self._steering, self._state.data.n
         ahead = max(self._horizon - self._state.iteration, self._state.iteration) / steps
         # Leaps lengthen, so far fewer are left than the present length suggests.
         ahead = min(ahead, max(_USUAL_UPDATES, 2 * self._state.updates))
-        while steps * steering.neglected_rate > _DISTURBED and (pivots := steering.next_pivots):
+        while pivots := steering.next_pivots:
             cost = _PER_GROWTH + _PER_EIGEN_PRODUCT * pivots**3
             cost += n * pivots * (_PER_KERNEL_ENTRY + _PER_FACTOR_PRODUCT * pivots)
-            if cost > ahead * self._pass_cost / 20:
+            disturbed = steps * steering.neglected_rate > _DISTURBED
+            if cost > self._pass_cost * min(ahead / 20, math.inf if disturbed else _CHEAP_PASSES):
                 break
             steering.grow()
