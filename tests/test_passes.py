@@ -214,6 +214,17 @@ def test_the_order_of_a_kd_tree_splits_the_widest_axis(count, dim, scale):
     assert low.max(initial=-np.inf) <= high.min() + 1e-4 * scale
 
 
+@pytest.mark.parametrize("dim", [1, 3, 7])  # in boxes, and in chains
+@pytest.mark.parametrize("zero", [0.0, -0.0])
+def test_a_neuron_of_zeros_stays_off(dim, zero):
+    rng = np.random.default_rng(0)
+    hidden, x = rng.standard_normal((6000, dim)), rng.standard_normal((300, dim))
+    hidden[::7], x = zero, x * 0.7 ** np.arange(dim)
+    data = bo.Split(x, x[:, 0], x, x[:, 0])
+    trained = bo.train(bo.Network(hidden, rng.choice([-1, 1], 6000)), data, 100).network
+    assert not trained.hidden[::7].any()
+
+
 def uses_boxes(hidden, x):
     passes = open_passes(hidden, np.ones(len(hidden)), x, 10**9, "cpu", "numba")
     return len(passes.samples(x).layout.columns) > 0

@@ -28,7 +28,7 @@ from benign_overfitting.models.simd.chain_layout import (
     empty_entry,
     fill_chain,
     load_chain,
-    load_row,
+    load_vector,
     parse,
 )
 from benign_overfitting.models.simd.compiling import inline
@@ -82,7 +82,8 @@ def _within_reach(entries: Array, tiers: Array, places: Array, empty: int, scrat
     near = scratch.near
     count, source, target = 0, entries.view(np.int32), near.view(np.int32)
     for j in range(CHAIN):
-        first, tier = np.intp(places[j]) * TIERS, min(np.uint8(scratch.levels[0, j]), TIERS - 1)
+        first = np.intp(places[j]) * TIERS
+        tier = min(int(np.uint8(scratch.levels[0, j])), TIERS - 1)
         start = tiers[_at(first - 1)] if first else 0
         size: Any = np.intp(tiers[_at(first + tier)]) - start
         for line in range(max(size, 1) + 15 >> 4):  # what is copied too much is overwritten
@@ -95,10 +96,11 @@ def _within_reach(entries: Array, tiers: Array, places: Array, empty: int, scrat
 
 @inline
 def _products(entry: Any, directions: Array, neurons: Array, vectors: Any) -> Any:
-    i, j, _ = parse(entry, vectors, 255)
-    products = mul(load_row(directions, i), load_row(neurons, j))
+    sample, neuron, _ = parse(entry, 255)
+    i, j = sample * len(vectors), neuron * len(vectors)
+    products = mul(load_vector(directions, i), load_vector(neurons, j))
     for v in range(1, len(vectors)):
-        products = fma(load_row(directions, i + v), load_row(neurons, j + v), products)
+        products = fma(load_vector(directions, i + v), load_vector(neurons, j + v), products)
     return products
 
 

@@ -30,6 +30,7 @@ from benign_overfitting.models.simd.lanes import (
     store,
     sub,
     transposed_rows,
+    vectors_loader,
 )
 
 CHAIN, ROW, TIERS, MAX_SAMPLES = 64, 8, 16, 2**16 - 1
@@ -42,7 +43,8 @@ WAS_ON = 2 * CHAIN
 # The columns of ``Lists.ends``. The last is the number of entries that a pass visits.
 NEAR, WHOLE, STRETCHES, FLIPS, WORK = range(5)
 
-load_row, fill_row = loader(ROW), splatter(ROW)
+load_vector, fill_vector = loader(ROW), splatter(ROW)
+load_row = vectors_loader(ROW)
 load_chain, fill_chain = loader(CHAIN), splatter(CHAIN)
 
 
@@ -90,10 +92,10 @@ class Scratch(NamedTuple):
 
 
 @inline
-def parse(entry: Any, vectors: Any, first_bits: int = WAS_ON - 1) -> Any:
-    """Where the rows of an entry's sample and of its two neurons start."""
-    number, count = np.intp(entry), len(vectors)
-    return count * (number >> 16), count * (number >> 8 & first_bits), count * (number & 255)
+def parse(entry: Any, first_bits: int = WAS_ON - 1) -> Any:
+    """An entry's sample and its two neurons."""
+    number = np.intp(entry)
+    return number >> 16, number >> 8 & first_bits, number & 255
 
 
 @inline
@@ -105,7 +107,7 @@ def empty_entry(samples: Samples) -> int:
 @inline
 def arrange(w: Array, places: Array, vectors: Any, neurons: Array) -> None:
     """Copy each neuron to the row of its place, and its negative to that of a pair that was on."""
-    count, zero = len(vectors), fill_row(np.float32(0))
+    count, zero = len(vectors), fill_vector(np.float32(0))
     for run in range(CHAIN // ROW):
         for v in range(count):
             rows = transposed_rows(w, EIGHT, RUNS, (run // RUNS * count + v) * LANES + run % RUNS)

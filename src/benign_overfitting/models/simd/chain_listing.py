@@ -223,8 +223,9 @@ def keep(
     """Move the parts from ``scratch`` to the chain's ``entries``."""
     (near, whole, stretches), ends, empty = sizes, lists.ends[chain], empty_entry(samples)
     ends[NEAR] = near
-    ends[WHOLE] = near + _deal(scratch.whole, whole, empty, entries[near:])
-    start = ends[WHOLE]
+    ends[WHOLE] = start = near + whole
+    for at in range(whole):
+        entries[_at(near + at)] = scratch.whole[_at(at)]
     ends[STRETCHES:] = start + _deal(scratch.stretches, stretches, empty, entries[start:])
     # Sorting within the cache and then copying is faster than sorting into memory.
     _sort(scratch.near[:near], scratch.z.view(np.uint32), lists.tiers[chain], scratch.stretches)

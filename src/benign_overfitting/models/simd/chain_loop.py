@@ -25,7 +25,6 @@ from benign_overfitting.models.simd.chain_layout import (
     Lists,
     Samples,
     Scratch,
-    fill_row,
     load_row,
     parse,
     to_block,
@@ -36,7 +35,9 @@ from benign_overfitting.models.simd.lanes import (
     LANES,
     add,
     fma,
+    like,
     load,
+    mul,
     narrow,
     store,
     sub,
@@ -53,28 +54,21 @@ _LOAD, _MOVE, _EVALUATE, _DONE = range(4)
 @inline
 def _gradients(whole: Array, stretches: Array, pushed: Array, vectors: Any, sums: Array) -> None:
     """Set each place's row of ``sums`` to Σ_i 1{w·x_i > 0} push_i x_i."""
-    count, size, zero = len(vectors), (CHAIN + 1) * len(vectors), fill_row(np.float32(0))
+    running, size = like(np.float32(0), load_row(sums, 0, vectors)), CHAIN + 1
     for at in range(STREAMS * size):
-        store(sums, at, zero)
+        store(sums, at, running)
     for turn in range(len(stretches) // STREAMS):
         for stream in range(STREAMS):
-            i, first, past = parse(stretches[_at(turn * STREAMS + stream)], vectors)
-            for v in range(count):
-                push, at = load_row(pushed, i + v), stream * size + v
-                store(sums, at + first, add(load_row(sums, at + first), push))
-                store(sums, at + past, sub(load_row(sums, at + past), push))
-    for v in range(count):
-        running = zero
-        for turn in range(len(whole) // STREAMS):
-            part = load_row(pushed, parse(whole[_at(turn * STREAMS)], vectors)[0] + v)
-            for stream in range(1, STREAMS):
-                i = parse(whole[_at(turn * STREAMS + stream)], vectors)[0]
-                part = add(part, load_row(pushed, i + v))
-            running = add(running, part)
-        for at in range(v, CHAIN * count, count):
-            for stream in range(STREAMS):
-                running = add(running, load_row(sums, stream * size + at))
-            store(sums, at, running)
+            i, first, past = parse(stretches[_at(turn * STREAMS + stream)])
+            push, at = load_row(pushed, i, vectors), stream * size
+            store(sums, at + first, add(load_row(sums, at + first, vectors), push))
+            store(sums, at + past, sub(load_row(sums, at + past, vectors), push))
+    for entry in whole:
+        running = add(running, load_row(pushed, parse(entry)[0], vectors))
+    for at in range(CHAIN):
+        for stream in range(STREAMS):
+            running = add(running, load_row(sums, stream * size + at, vectors))
+        store(sums, at, running)
 
 
 @inline
@@ -82,25 +76,23 @@ def _add_slopes(
     parts: Any, vectors: Any, scratch: Scratch, slopes: Array, following: int, lists: Lists
 ) -> None:
     """Add to each sample's slope the sum of a_j w_j over the chain's neurons that are on."""
-    (whole, stretches), count, sums, a = parts, len(vectors), scratch.sums, scratch.z
-    for v in range(count):
-        running = fill_row(np.float32(0))
-        store(sums, v, running)
-        for j in range(CHAIN):
-            running = fma(fill_row(a[j]), load_row(scratch.neurons, j * count + v), running)
-            store(sums, (j + 1) * count + v, running)
-        for at in range(len(whole)):
-            i = parse(whole[at], vectors)[0] + v
-            store(slopes, i, add(load_row(slopes, i), running))
+    (whole, stretches), sums, a = parts, scratch.sums, scratch.z
+    running = like(np.float32(0), load_row(sums, 0, vectors))
+    store(sums, 0, running)
+    for j in range(CHAIN):
+        running = fma(like(a[j], running), load_row(scratch.neurons, j, vectors), running)
+        store(sums, j + 1, running)
+    for entry in whole:
+        i = parse(entry)[0]
+        store(slopes, i, add(load_row(slopes, i, vectors), running))
     turns = len(stretches) // STREAMS
     for j in range(CHAIN):  # meanwhile the next chain comes in from memory
         fetch(following, j, lists)
         for turn in range(turns // CHAIN * j, turns // CHAIN * (j + 1) if j < CHAIN - 1 else turns):
             for stream in range(STREAMS):
-                i, first, past = parse(stretches[_at(turn * STREAMS + stream)], vectors)
-                for v in range(count):
-                    stretch = sub(load_row(sums, past + v), load_row(sums, first + v))
-                    store(slopes, i + v, add(load_row(slopes, i + v), stretch))
+                i, first, past = parse(stretches[_at(turn * STREAMS + stream)])
+                stretch = sub(load_row(sums, past, vectors), load_row(sums, first, vectors))
+                store(slopes, i, add(load_row(slopes, i, vectors), stretch))
 
 
 @inline
@@ -207,8 +199,6 @@ def update_and_forward(
                 keep(chain, sizes, entries, lists, samples, scratch)
         take_maps(scratch.linear, sums[chunk, len(slopes) - 1 :])
         for i in range(len(slopes) - 1):
-            product = fill_row(np.float32(0))
-            for at in range(i * len(vectors), (i + 1) * len(vectors)):
-                product = fma(load_row(slopes, at), load_row(samples.rows, at), product)
-                store(slopes, at, fill_row(np.float32(0)))
-            sums[chunk, i] = total(product)
+            slope = load_row(slopes, i, vectors)
+            sums[chunk, i] = total(mul(slope, load_row(samples.rows, i, vectors)))
+            store(slopes, i, like(np.float32(0), slope))

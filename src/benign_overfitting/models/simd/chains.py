@@ -60,14 +60,9 @@ class Chains:
         # A Gaussian lies within ε of its mean with the chance ε / 1.25σ.
         unit = 1.25 * np.sqrt(np.mean(weights**2) * np.sum(directions**2) / n) or 1
         padding = (0, 1), (0, -dim % ROW)
-        columns = np.pad(directions / unit, ((0, -n % CHAIN), (0, 0))).reshape(-1, CHAIN, dim).mT
-        arrays = (
-            np.pad(x, padding),
-            np.pad(directions / unit, padding),
-            columns,
-            metric / unit,
-            spread,
-        )
+        directions, metric = directions / unit, metric / unit
+        columns = np.pad(directions, ((0, -n % CHAIN), (0, 0))).reshape(-1, CHAIN, dim).mT
+        arrays = np.pad(x, padding), np.pad(directions, padding), columns, metric, spread
         self._samples = Samples(*(aligned(array, np.float32) for array in arrays))
         self._pushed = aligned(self._samples.rows, np.float32)
         self._lists = Lists(

@@ -202,18 +202,24 @@ def _run(context: Any, builder: Any, signature: Any, values: Any, vector: ir.Vec
     return builder.bitcast(start, vector.as_pointer())
 
 
+def _read(array: Any, count: int, *more: types.Type) -> Any:
+    lanes = _Lanes(array.dtype, count)
+    signature = lanes(array, types.intp, *more)
+    return signature, lambda c, b, s, v: b.load(_run(c, b, s, v, lanes.vector), align=4)
+
+
 def loader(count: int = 0, registers: int = 0) -> Any:
     """The function that reads the ``row``-th run of ``count`` values in a contiguous array.
 
     Without a ``count``, a run fills so many ``registers``.
     """
+    bits = registers * 64 * PARTS
+    return intrinsic(lambda _, array, row: _read(array, count or bits // array.dtype.bitwidth))
 
-    def read(_: Any, array: Any, row: Any) -> Any:
-        lanes = _Lanes(array.dtype, count or registers * 64 * PARTS // array.dtype.bitwidth)
-        signature = lanes(array, types.intp)
-        return signature, lambda c, b, s, v: b.load(_run(c, b, s, v, lanes.vector), align=4)
 
-    return intrinsic(read)
+def vectors_loader(count: int) -> Any:
+    """The same with a third argument, a tuple. A run has ``count`` values for each of its items."""
+    return intrinsic(lambda _, array, row, items: _read(array, count * len(items), items))
 
 
 load = loader(LANES)

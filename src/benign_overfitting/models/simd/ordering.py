@@ -23,7 +23,7 @@ def directions(x: Array) -> tuple[Array, Array]:
 
 def fold(x: Array) -> tuple[Array, Array]:
     """Each row or its opposite, so that all lie on one hemisphere, and those signs."""
-    signs = np.copysign(1, x[:, 0])
+    signs = np.where(x[:, 0] < 0, -1.0, 1.0)
     return x * signs[:, None], signs
 
 

@@ -1,5 +1,7 @@
 """Samples as the compiled loops read them, and the way back to the caller's order and signs."""
 
+from functools import cached_property
+
 import numpy as np
 
 from benign_overfitting.arrays import Array
@@ -25,11 +27,14 @@ class SampleLayout:
         self.x, self._places, self._fold = x, places, fold
         # At least one row of zeros follows the samples: the loop pads with it.
         self.rows = np.pad(x, ((0, LANES - self.n % LANES), (0, 0))).astype(np.float32)
-        sides = np.array([self._folded, ~self._folded])[:, None] * self.rows[: self.n].T
-        self._sides = sides.reshape(2 * dim, -1)
         columns = self.rows.reshape(-1, LANES, dim)[: None if boxes else 0].mT
         bounds = _group_bounds(self.rows[: self.n]) if groups else np.empty((0, 2 * dim, LANES))
         self.columns, self.bounds = aligned(columns, np.float32), aligned(bounds, np.float32)
+
+    @cached_property
+    def _sides(self) -> Array:
+        """Each axis of the folded samples, and then of the others, with zeros in between."""
+        return np.vstack([side * self.rows[: self.n].T for side in (self._folded, ~self._folded)])
 
     def pushes(self, push: Array) -> tuple[Array, Array]:
         """The ``push`` and the ``excess`` of a :class:`blocks.Move`."""
