@@ -215,3 +215,14 @@ def test_own_figures_stay_out_unless_named(benign, diff, built, tmp_path):
     ):
         assert benign("accept", built, tmp_path / folder, *only)[0] == 0
         assert {path.stem for path in (tmp_path / folder).iterdir()} == {name}
+
+
+@pytest.mark.parametrize("column", ["trough_iteration", "trough_train_risk"])
+def test_one_flat_trough_may_move_far_and_the_median_may_not(column):
+    def only_flat(table):
+        lowest = table.query("experiment == 'figure2_one_test_set' and n == 2000")[column].idxmin()
+        return table.assign(**{column: table[column].mask(table.index == lowest, 0)})
+
+    assert not differences(only_flat, "figure_draws")
+    tripled = differences(lambda table: table.assign(**{column: 3 * table[column]}), "figure_draws")
+    assert f"{column} moved by +200.0% at draw = the median" in tripled

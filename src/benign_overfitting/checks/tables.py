@@ -17,7 +17,8 @@ from benign_overfitting.studies import find_studies
 # Each tolerance is (relative, absolute).
 RISK = (0.01, 2e-5)
 CROSSING_ITERATION = (0.02, 0.0)
-# A flat trough may move to the next checkpoint, and its training risk with it.
+# Rounding can move a flat trough far, and its training risk with it. So these two are for their
+# medians over the draws, which may still move to the next checkpoint.
 TROUGH_ITERATION, TROUGH_TRAINING_RISK = (0.35, 0.0), (0.1, 2e-5)
 # Differences of two risks' logarithms.
 LOG_RISK = (0.0, 0.01)
@@ -138,6 +139,8 @@ def _change(now: pd.Series[float], was: pd.Series[float], along: str) -> str | N
                 return f"changed from {old!r} to {new!r} at {along} = {at}"
         return None
     relative, absolute = tolerance = _tolerance(str(was.name))
+    if tolerance in (TROUGH_ITERATION, TROUGH_TRAINING_RISK):
+        now, was = (pd.Series({"the median": column.median()}) for column in (now, was))
     moved = ~_close(now, was, tolerance)
     if not moved.any():
         return None
