@@ -129,7 +129,7 @@ def test_draws_that_differ_only_in_their_test_set_share_a_job():
         assert [(own, runs[at]) for at, own in labels.items()] == job
         together.setdefault(tuple(runs), set()).add(job[0][0]["experiment"])
     shared = [names for names in together.values() if len(names) > 1]
-    assert shared == [{"figure2", "figure2_one_test_set"}] * 6  # two batches for each n
+    assert shared == [{"figure2", "figure2_one_test_set"}] * 3  # a batch for each n
 
 
 @pytest.mark.parametrize(
