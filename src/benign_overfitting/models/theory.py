@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy.optimize.elementwise import find_root
 
 from benign_overfitting.analysis.spectrum import ntk_eigenvalue, spectral_masses
 from benign_overfitting.arrays import Array, positive_number, whole_number
@@ -35,13 +36,14 @@ def ridge_theory(dim: int, n: int, gammas: ArrayLike, noise: float = 0.2) -> Run
 
 
 def _effective_ridge(eigenvalues: Array, masses: Array, n: int, gammas: Array) -> Array:
-    """The κ that solves Σ λ / (λ + κ) + nγ / κ = n, by bisection on a log scale."""
-    low, high = gammas, gammas + masses.sum() / n
-    for _ in range(60):
-        middle = np.sqrt(low) * np.sqrt(high)
-        too_small = np.sum(masses / (eigenvalues + middle), axis=0) / n + gammas / middle > 1
-        low, high = np.where(too_small, middle, low), np.where(too_small, high, middle)
-    return np.asarray(high)
+    """The κ that solves Σ λ / (λ + κ) + nγ / κ = n, found on a log scale."""
+
+    def excess(log_kappa: Array, gamma: Array) -> Array:
+        kappa = np.exp(log_kappa)
+        return np.asarray(np.log(np.sum(masses / (eigenvalues + kappa), 0) / n + gamma / kappa))
+
+    bracket = np.log(gammas) - 1, np.log(gammas + masses.sum() / n) + 1
+    return np.asarray(np.exp(find_root(excess, bracket, args=(gammas,)).x))
 
 
 def floor_limit(dim: int) -> float:
