@@ -169,8 +169,9 @@ def test_neighbours_are_exact_where_they_are_all_earlier_rows(dim, seed):
     np.testing.assert_allclose(product / product[0, 0], np.eye(n), atol=1e-4)
 
 
-def test_a_deep_path_with_a_stored_kernel_takes_few_products():
-    data = noisy_sphere(2600)
+@pytest.mark.parametrize("n", [1400, 2600])
+def test_a_deep_path_with_a_stored_kernel_takes_few_products(n):
+    data = noisy_sphere(n)
     solvers = KernelSolver(data), KernelSolver(data, smallest_gamma=GAMMAS[-1])
     by_lanczos, by_neighbours = (solver.ridge(GAMMAS)[0] for solver in solvers)
     assert_promise(by_neighbours, risks(by_lanczos))

@@ -20,7 +20,7 @@ _MAX_DAVIDSON_DRAWS = 5
 _NEIGHBOURS_BELOW = 0.7
 # A stored K has cheap products. Neighbours pay from this n, if they leave little unexplained, and
 # if the path ends well below their remainder.
-_STORED_FROM, _STORED_UNEXPLAINED, _STORED_DEPTH = 2500, 0.06, 0.2
+_STORED_FROM, _STORED_UNEXPLAINED, _STORED_DEPTH = 1300, 0.06, 0.2
 
 
 @one_blas_thread()
