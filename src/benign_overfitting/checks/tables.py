@@ -17,9 +17,9 @@ from benign_overfitting.studies import find_studies
 # Each tolerance is (relative, absolute).
 RISK = (0.01, 2e-5)
 CROSSING_ITERATION = (0.02, 0.0)
-# Rounding can move a flat trough far, and its training risk with it. So these two are for their
-# medians over the draws, which may still move to the next checkpoint.
-TROUGH_ITERATION, TROUGH_TRAINING_RISK = (0.35, 0.0), (0.1, 2e-5)
+# Rounding can move a flat trough far, and its training risk with it. So these columns are compared
+# by their medians over the draws, which may still move to the next checkpoint.
+BY_MEDIAN = {"trough_iteration": (0.35, 0.0), "trough_train_risk": (0.1, 2e-5)}
 # Differences of two risks' logarithms.
 LOG_RISK = (0.0, 0.01)
 # The standard deviation of the crossing's iteration, over seeds.
@@ -48,8 +48,6 @@ def key_columns(figure: str, table: pd.DataFrame) -> list[str]:
 def _tolerance(column: str) -> tuple[float, float]:
     for columns, tolerance in {
         ("iteration", "counted_iteration"): CROSSING_ITERATION,
-        ("trough_iteration",): TROUGH_ITERATION,
-        ("trough_train_risk",): TROUGH_TRAINING_RISK,
         ("train_rise", "deepest_dip", "second_dip"): LOG_RISK,
         ("train_error", "test_error"): ERROR_RATE,
         ("value", "low", "high"): LEDGER,
@@ -57,7 +55,7 @@ def _tolerance(column: str) -> tuple[float, float]:
     }.items():
         if column in columns:
             return tolerance
-    return RISK if column.endswith("risk") else EXACT
+    return BY_MEDIAN.get(column, RISK if column.endswith("risk") else EXACT)
 
 
 def _close(now: ArrayLike, was: ArrayLike, tolerance: tuple[float, float]) -> Array:
@@ -139,7 +137,7 @@ def _change(now: pd.Series[float], was: pd.Series[float], along: str) -> str | N
                 return f"changed from {old!r} to {new!r} at {along} = {at}"
         return None
     relative, absolute = tolerance = _tolerance(str(was.name))
-    if tolerance in (TROUGH_ITERATION, TROUGH_TRAINING_RISK):
+    if was.name in BY_MEDIAN:
         now, was = (pd.Series({"the median": column.median()}) for column in (now, was))
     moved = ~_close(now, was, tolerance)
     if not moved.any():
