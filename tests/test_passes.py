@@ -150,7 +150,7 @@ def test_test_points_stay_exact_through_every_tier_of_a_chain(dim, pace, seed):
             expected = np.maximum(x @ passes.hidden(weights).T, 0) @ output / 16
             np.testing.assert_allclose(passes.forward(weights, samples), expected, atol=3e-5)
             weights += drift
-        assert pace < 1e-3 or not samples.chains.pay
+        assert pace < 1e-3 or samples.chains is None
 
 
 @pytest.mark.parametrize("size", [np.inf, np.nan, 1e30])

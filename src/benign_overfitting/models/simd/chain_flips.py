@@ -27,14 +27,16 @@ from benign_overfitting.models.simd.chain_layout import (
     arrange,
     empty_entry,
     fill_chain,
+    fill_vector,
     load_chain,
-    load_vector,
+    load_row,
     parse,
 )
 from benign_overfitting.models.simd.compiling import inline
 from benign_overfitting.models.simd.lanes import (
     eight_totals,
     fma,
+    fma_parts,
     load,
     loader,
     maximum,
@@ -97,11 +99,8 @@ def _within_reach(entries: Array, tiers: Array, places: Array, empty: int, scrat
 @inline
 def _products(entry: Any, directions: Array, neurons: Array, vectors: Any) -> Any:
     sample, neuron, _ = parse(entry, 255)
-    i, j = sample * len(vectors), neuron * len(vectors)
-    products = mul(load_vector(directions, i), load_vector(neurons, j))
-    for v in range(1, len(vectors)):
-        products = fma(load_vector(directions, i + v), load_vector(neurons, j + v), products)
-    return products
+    x, w = load_row(directions, sample, vectors), load_row(neurons, neuron, vectors)
+    return fma_parts(x, w, fill_vector(np.float32(0)))
 
 
 @inline

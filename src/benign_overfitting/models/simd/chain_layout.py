@@ -43,8 +43,7 @@ WAS_ON = 2 * CHAIN
 # The columns of ``Lists.ends``. The last is the number of entries that a pass visits.
 NEAR, WHOLE, STRETCHES, FLIPS, WORK = range(5)
 
-load_vector, fill_vector = loader(ROW), splatter(ROW)
-load_row = vectors_loader(ROW)
+load_row, fill_vector = vectors_loader(ROW), splatter(ROW)
 load_chain, fill_chain = loader(CHAIN), splatter(CHAIN)
 
 

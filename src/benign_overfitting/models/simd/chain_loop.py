@@ -52,9 +52,14 @@ _LOAD, _MOVE, _EVALUATE, _DONE = range(4)
 
 
 @inline
+def _zero_row(rows: Array, vectors: Any) -> Any:
+    return like(np.float32(0), load_row(rows, 0, vectors))
+
+
+@inline
 def _gradients(whole: Array, stretches: Array, pushed: Array, vectors: Any, sums: Array) -> None:
     """Set each place's row of ``sums`` to Σ_i 1{w·x_i > 0} push_i x_i."""
-    running, size = like(np.float32(0), load_row(sums, 0, vectors)), CHAIN + 1
+    running, size = _zero_row(sums, vectors), CHAIN + 1
     for at in range(STREAMS * size):
         store(sums, at, running)
     for turn in range(len(stretches) // STREAMS):
@@ -77,7 +82,7 @@ def _add_slopes(
 ) -> None:
     """Add to each sample's slope the sum of a_j w_j over the chain's neurons that are on."""
     (whole, stretches), sums, a = parts, scratch.sums, scratch.z
-    running = like(np.float32(0), load_row(sums, 0, vectors))
+    running = _zero_row(sums, vectors)
     store(sums, 0, running)
     for j in range(CHAIN):
         running = fma(like(a[j], running), load_row(scratch.neurons, j, vectors), running)
@@ -201,4 +206,4 @@ def update_and_forward(
         for i in range(len(slopes) - 1):
             slope = load_row(slopes, i, vectors)
             sums[chunk, i] = total(mul(slope, load_row(samples.rows, i, vectors)))
-            store(slopes, i, like(np.float32(0), slope))
+            store(slopes, i, _zero_row(slopes, vectors))

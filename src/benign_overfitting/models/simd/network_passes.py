@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -38,7 +37,8 @@ class _Masks:
     of: Array | None = None
 
 
-class _Samples(NamedTuple):
+@dataclass
+class _Samples:
     layout: SampleLayout
     chains: Chains | None
 
@@ -131,8 +131,10 @@ class NumbaPasses:
         return np.asarray(ordered.take(places, axis=0) @ self._axes.T * self._signs[:, None])
 
     def _run(self, weights: Array, samples: _Samples, move: Move, aside: bool) -> Array:
-        (layout, chains), network = samples, Blocks(weights, self._output, self._folded)
-        chains = chains if chains and chains.pay else None
+        if samples.chains and not samples.chains.pay:
+            samples.chains = None  # which frees their lists
+        layout, chains = samples.layout, samples.chains
+        network = Blocks(weights, self._output, self._folded)
         if chains and not aside:
             return layout.outputs(chains.advance(network, move)) / self._root
         masks = _NO_MASKS, _NO_MASKS
