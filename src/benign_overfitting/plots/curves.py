@@ -34,4 +34,6 @@ def draw(
         legend_below(panel, line_keys() + bands, columns=1 + few)
     if shared and len(groups) > 1:
         frame_risks(axes[0], table, log_risk=bool(synthetic))
+        for at, panel in enumerate(axes):
+            panel.yaxis.label.set_visible(at % _COLUMNS == 0)
     return figure

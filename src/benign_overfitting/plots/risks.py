@@ -132,6 +132,7 @@ def frame_risks(axes: Axes, table: pd.DataFrame, log_risk: bool) -> None:
         floor = max(table["test_risk"].min() / 4, risks.min().min() / 1.5)
         axes.set_ylim(floor, 1.5 * risks.max().max())
     else:
-        low, high = table.filter(regex="(train|test)_risk").min().min(), risks.max().max()
+        with_bands = table.filter(regex="(train|test)_risk")
+        low, high = with_bands.min().min(), with_bands.max().max()
         low, high = low - (high - low) / 20, high + (high - low) / 20
         axes.set_ylim(max(low, 0), min(high, 1.25 * start.to_numpy().max()))
