@@ -203,6 +203,17 @@ def truth():
     table(ERRORS, (row(name, *case) for name, case in cases.items()))
 
 
+def crossings():
+    """The stars of Figure 2, by leaps and by every single step up to the checkpoint after each."""
+
+    def row(n, end):
+        run = partial(bo.train, *problem("abalone", n, 100_000))
+        both = run(50_000, max_iterations=2_000_000).crossing, run(end, method="step").crossing
+        return f"{n:,}", *(f"({star.iteration:,.0f}, {star.risk:.4f})" for star in both)
+
+    table(("n", "By leaps", "By steps"), starmap(row, [(1000, 400), (2000, 5000), (3000, 31_500)]))
+
+
 def paper():
     """`paper` from nothing, and one paper-size run, beside release 0.1.0."""
     if not find_spec("seaborn"):
@@ -313,7 +324,5 @@ def gpu():
 
 
 if __name__ == "__main__":
-    main(
-        [one_run, wide, avx2, scale, accuracy, truth, paper, one_figure, workflow, sweeps, gpu],
-        __doc__,
-    )
+    training = one_run, wide, avx2, scale, accuracy, truth, crossings
+    main([*training, paper, one_figure, workflow, sweeps, gpu], __doc__)
