@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from sklearn.svm import LinearSVC
@@ -14,6 +15,7 @@ from benign_overfitting.studies.implicit_bias import compute as implicit_bias
 from benign_overfitting.studies.random_labels import compute as random_labels
 from benign_overfitting.studies.robustness import compute as robustness
 from benign_overfitting.studies.scaling import compute as scaling
+from benign_overfitting.studies.width.draw import departure
 
 
 def test_the_hard_margin_matches_scikit_learn():
@@ -74,3 +76,9 @@ def test_shares_of_wrong_signs_are_those_of_a_network_trained_that_far():
         f = bo.train(network, data, time, method="step").predict
         sets = (data.x_train, data.y_train), (data.x_test, data.y_test)
         assert measured == [np.mean(np.sign(f(x)) != y) for x, y in sets]
+
+
+@pytest.mark.parametrize(("scale", "expected"), [(1e-3, 10**4), (1, 1), (1e-9, np.inf)])
+def test_a_network_departs_from_its_kernel_between_checkpoints(scale, expected):
+    times = np.array([1, 30, 4000, 50_000])
+    assert departure(pd.Series(scale * np.sqrt(times), times)) == pytest.approx(expected)

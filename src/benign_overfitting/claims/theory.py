@@ -58,7 +58,7 @@ def _lemma(table: pd.DataFrame, name: str) -> Outcome:
 
 
 def _least_eigenvalue(divisor: int, diagonal: float) -> Callable[..., Outcome]:
-    """No eigenvalue floor can pass the mean of the diagonal."""
+    """No lower bound on an eigenvalue can pass the mean of the diagonal."""
     return lambda _: at_most(
         float(_needs(_CASE.ridge(), "n", "1(i)")) / divisor / _CASE.dim / diagonal, 1
     )
@@ -124,9 +124,9 @@ def _well_specified(table: pd.DataFrame) -> Outcome:
 
 _QUADRATURE = "quadrature over the printed formula, at d = 3 and 7"
 _OF_BOUND, _NEVER_PAST = "largest value over its bound", "at most 1"
-_TRACE = "claimed floor over the mean of the diagonal, at the least n allowed"
+_TRACE = "claimed bound over the mean of the diagonal, at the least n allowed"
 _NEEDED, _LARGE_ENOUGH = "log₁₀ of the n that it demands", "a run of that size meets the bound"
-_RIDGE_FLOOR = "proved floor of the mean training risk on pure noise, at the least n allowed"
+_RIDGE_BOUND = "proved lower bound on the mean training risk on pure noise, at the least n allowed"
 _FAILS_TO_FIT = "On labels that are pure noise, the training risk tends to 1 as n grows."
 
 CLAIMS = [
@@ -199,7 +199,7 @@ CLAIMS = [
             f"Lemma {name}",
             _TRACE,
             _NEVER_PAST,
-            "The trace leaves room for this floor.",
+            "The trace leaves room for this bound.",
             "The least eigenvalue cannot pass the mean of the diagonal, which does not grow "
             "with n.",
             "figure_spectrum",
@@ -227,9 +227,9 @@ CLAIMS = [
     _Theory(
         "Ridge regression fits the training labels",
         "Theorem 2",
-        _RIDGE_FLOOR,
+        _RIDGE_BOUND,
         "at most ε + δ = 0.2",
-        "The floor leaves room for the theorem.",
+        "Our bound leaves room for the theorem.",
         _FAILS_TO_FIT,
         "figure_bounds",
         _ridge_fits(("1(i)",)),
@@ -269,9 +269,9 @@ CLAIMS = [
     _Theory(
         "Ridge regression overfits benignly",
         "Theorem 6",
-        _RIDGE_FLOOR,
+        _RIDGE_BOUND,
         "at most ε + δ = 0.2",
-        "The floor leaves room for the theorem.",
+        "Our bound leaves room for the theorem.",
         "Its half about the training risk is Theorem 2, and fails at the far larger n "
         "demanded here too.",
         "figure_bounds",
@@ -281,9 +281,9 @@ CLAIMS = [
     _Theory(
         "The network fits the training labels by time T_ε",
         "Theorem 7",
-        "proved floor of the training risk on pure noise, at n = 1,000,000",
+        "proved lower bound on the training risk on pure noise, at n = 1,000,000",
         "at most ε = 0.1",
-        "The floor leaves room for the theorem.",
+        "Our bound leaves room for the theorem.",
         "On labels that are pure noise, the training risk at T_ε tends to 1 as n grows, at "
         "every width.",
         "figure_bounds",
@@ -324,9 +324,9 @@ CLAIMS = [
     _Theory(
         "The network overfits benignly",
         "Theorem 11",
-        "proved floor of the training risk on pure noise, at the least n allowed",
+        "proved lower bound on the training risk on pure noise, at the least n allowed",
         "at most ε = 0.1",
-        "The floor leaves room for the theorem.",
+        "Our bound leaves room for the theorem.",
         "Its half about the training risk is Theorem 7, and fails at the far larger n "
         "demanded here too.",
         "figure_bounds",

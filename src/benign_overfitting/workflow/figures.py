@@ -197,7 +197,8 @@ class RidgePaths(Strict):
             for _, batch in groupby(sizes, lambda n: max(n, _SMALL_RIDGE))
         ]
         title = (
-            f"Kernel ridge regression with the NTK, noise σ = {self.noise}{_of_draws(self.draws)}"
+            f"Kernel ridge regression with the tangent kernel, "
+            f"noise σ = {self.noise}{_of_draws(self.draws)}"
         )
         caption = f"{title}. {_CURVES.format(axis='1/γ')}"
         options = {"title": title, "synthetic": [shared.sphere.title]}

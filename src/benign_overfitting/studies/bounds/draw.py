@@ -12,6 +12,9 @@ from benign_overfitting.plots.style import GUIDE, panels
 _RIDGE, _FLOW = "Inverse regularisation 1/γ", "Flow time t"
 _STYLES: dict[str, dict[str, Any]] = {
     "Theorem ": {"linestyle": "--"},
+    "Theorem 3": {"label": "Theorem 3, on the approximation"},
+    "Theorem 4": {"label": "Theorem 4, on the estimation"},
+    "Theorem 8": {"label": "Theorem 8, on the approximation"},
     "true spectrum": {"linestyle": ":"},
     ", at ": {"linestyle": "-", "marker": "o"},
     "our bound": {"linestyle": "--"},
@@ -41,7 +44,7 @@ _PANELS: dict[str, dict[str, Any]] = {
 
 def draw(table: pd.DataFrame, title: str) -> Figure:
     figure, axes = panels(2, 3, title, (4.2, 4.0))
+    axes[2].axhline(THEOREM_CASE["epsilon"], label="the promised risk ε", **GUIDE)
     for one, (panel, frame) in zip(axes, _PANELS.items(), strict=True):
         draw_lines(one, table, panel, _STYLES, **frame)
-    axes[2].axhline(THEOREM_CASE["epsilon"], **GUIDE)
     return figure

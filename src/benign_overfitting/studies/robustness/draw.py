@@ -43,7 +43,7 @@ def draw(table: pd.DataFrame, title: str, readings_of: str = "Abalone") -> Figur
     return figure
 
 
-_LANDMARKS = {"iteration": "the crossing", "trough_iteration": "the least test risk"}
+_LANDMARKS = {"iteration": "the crossing", "trough_iteration": "the trough"}
 
 
 def _percentiles(runs: pd.DataFrame, by: str, column: str) -> list[pd.Series[float]]:

@@ -39,7 +39,7 @@ def draw(table: pd.DataFrame, title: str) -> Figure:
         table,
         "least",
         {"measured": {"marker": "."}, "Lemma": {"linestyle": "--"}},
-        title="(c) The least eigenvalue and its claimed floor",
+        title="(c) The least eigenvalue and its claimed bound",
         xlabel="Sample size n",
         ylabel="Least eigenvalue of K",
     )
