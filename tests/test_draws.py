@@ -7,7 +7,7 @@ from samples import risks
 from scipy import stats
 
 import benign_overfitting as bo
-from benign_overfitting.analysis.bounds import network_floor, ridge_floor
+from benign_overfitting.analysis.bounds import network_bound, ridge_bound
 from benign_overfitting.analysis.draws import Estimate, median_curves, run_summaries, slopes
 from benign_overfitting.analysis.spectrum import spectral_masses
 from benign_overfitting.analysis.summaries import least_larger_risk, stack
@@ -122,10 +122,10 @@ def test_each_step_of_the_proof_holds_on_real_runs(width):
     agreement = np.mean(y * run.network.predict(x))
     assert moved**2 <= time * (1 - risk)
     assert 0 < (1 - risk) / 2 <= agreement <= pull * moved
-    assert risk >= 1 - 4 * pull**2 * time >= network_floor(2, n, time)
+    assert risk >= 1 - 4 * pull**2 * time >= network_bound(2, n, time)
 
 
 def test_ridge_stays_above_its_floor_on_average():
     x = sphere(200, 5, 0).x_train
     shrinkage = 0.01 * np.linalg.inv(bo.ntk(x, x) / 200 + 0.01 * np.eye(200))
-    assert ridge_floor(200, 0.01) <= np.sum(shrinkage**2) / 200 < 1
+    assert ridge_bound(200, 0.01) <= np.sum(shrinkage**2) / 200 < 1

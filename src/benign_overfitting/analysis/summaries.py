@@ -48,17 +48,3 @@ def summarise(crossings: pd.DataFrame) -> pd.DataFrame:
     )
     counts = pd.crosstab(crossings["n"], crossings["status"])
     return counts.reindex(columns=STATUSES, fill_value=0).join(means).reset_index()
-
-
-def kernel_gaps(table: pd.DataFrame) -> pd.DataFrame:
-    """|network / kernel − 1| of the training risk: a row per iteration, a column per width."""
-    risks = table.pivot_table(
-        index="iteration", columns="width", values="train_risk"
-    )  # inf is last
-    return (risks.iloc[:, :-1].div(risks.iloc[:, -1], axis=0) - 1).abs()
-
-
-def departures(table: pd.DataFrame, gap: float = 0.1) -> pd.Series[float]:
-    """For each width, the first checkpoint with a larger ``gap``; infinity if there is none."""
-    apart = kernel_gaps(table) > gap
-    return apart.idxmax().astype(float).where(apart.any(), np.inf)

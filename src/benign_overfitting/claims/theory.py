@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from benign_overfitting.analysis.assumptions import Assumptions, Condition
-from benign_overfitting.analysis.bounds import network_floor, ridge_floor
+from benign_overfitting.analysis.bounds import network_bound, ridge_bound
 from benign_overfitting.analysis.paper import THEOREM_CASE
 from benign_overfitting.analysis.series import lines
 from benign_overfitting.claims.criteria import Claim, Outcome, at_most
@@ -87,11 +87,11 @@ def _ridge_fits(names: tuple[str, ...]) -> Callable[..., Outcome]:
     """Labels of ±1 keep the risk below 1, so the promise would cap its mean at ε + δ."""
     gamma = next(float(c.limit) for c in _CASE.ridge() if c.quantity == "gamma")
     n = float(_needs(_CASE.ridge(gamma), "n", *names))
-    return lambda _: at_most(ridge_floor(n, gamma), _CASE.epsilon + _CASE.delta)
+    return lambda _: at_most(ridge_bound(n, gamma), _CASE.epsilon + _CASE.delta)
 
 
 def _network_fits(n: Callable[[], float]) -> Callable[..., Outcome]:
-    return lambda _: at_most(network_floor(_CASE.dim, n(), float(_CASE.time)), _CASE.epsilon)
+    return lambda _: at_most(network_bound(_CASE.dim, n(), float(_CASE.time)), _CASE.epsilon)
 
 
 def _order_three(table: pd.DataFrame) -> Outcome:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from benign_overfitting.analysis.assumptions import Assumptions
-from benign_overfitting.analysis.bounds import network_floor
+from benign_overfitting.analysis.bounds import network_bound
 from benign_overfitting.analysis.paper import THEOREM_CASE
 from benign_overfitting.analysis.series import series
 from benign_overfitting.analysis.spectrum import legendre, multiplicity, ntk_eigenvalue
@@ -51,8 +51,8 @@ def networks(sizes: list[int], widths: list[int], training: Training, seed: int)
         risks = [model.fit(_pure_noise(n, seed)).curves["train_risk"].iloc[-1] for n in sizes]
         parts.append(series("by size", f"network, at T_ε, m = {width:,}", sizes, risks))
     grid = np.geomspace(min(sizes), 10 * max(sizes), 40).round()
-    floor = [network_floor(_DIM, n, time) for n in grid]
-    return pd.concat([*parts, series("by size", "our bound, for any width", grid, floor)])
+    bound = [network_bound(_DIM, n, time) for n in grid]
+    return pd.concat([*parts, series("by size", "our bound, for any width", grid, bound)])
 
 
 def _coin_flips(data: Split, seed: int) -> Split:
