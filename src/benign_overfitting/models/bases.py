@@ -18,9 +18,9 @@ _MAX_SIZE, _MAX_BYTES = 3000, 1.2e9
 _MAX_DAVIDSON_DRAWS = 5
 # Neighbours do better than a low rank where they leave less than this share of what that leaves.
 _NEIGHBOURS_BELOW = 0.7
-# A stored K has cheap products. Neighbours pay from this n, if they leave little unexplained, and
-# if the path ends well below their remainder.
-_STORED_FROM, _STORED_UNEXPLAINED, _STORED_DEPTH = 1300, 0.06, 0.2
+# A stored K has cheap products. Neighbours pay if they leave little unexplained, and if the path
+# ends well below their remainder: from each of these n on, below this share of it.
+_STORED_UNEXPLAINED, _STORED_DEPTHS = 0.06, {1300: 0.01, 2500: 0.2}
 
 
 @one_blas_thread()
@@ -47,11 +47,9 @@ def _rough(kernel: Kernel, x: Array, smallest_gamma: float | None) -> Rough | No
         ):
             return near
         return low_rank
-    if kernel is ntk and len(x) >= _STORED_FROM and smallest_gamma:
+    depth = max((share for n, share in _STORED_DEPTHS.items() if len(x) >= n), default=0)
+    if kernel is ntk and depth and smallest_gamma:
         near = Neighbours(x)
-        if (
-            near.unexplained < _STORED_UNEXPLAINED
-            and smallest_gamma < _STORED_DEPTH * near.remainder
-        ):
+        if near.unexplained < _STORED_UNEXPLAINED and smallest_gamma < depth * near.remainder:
             return near
     return None
