@@ -18,16 +18,20 @@ import numba
 import numpy as np
 import peers
 import torch
+import yaml
 from measure import ROOT, best, fresh, main, problem, release, seconds, table, watched
 from search import share_of_promise
 
 import benign_overfitting as bo
+from benign_overfitting.data.uci import TABLES
+from benign_overfitting.experiment import Training
 from benign_overfitting.models.leaps import default_tolerance
 from benign_overfitting.models.ntk import tangent_kernel
 from benign_overfitting.models.passes import open_passes
 from benign_overfitting.models.sensitivity import latitude
 from benign_overfitting.models.state import State
 from benign_overfitting.plots.style import GUIDE, panels, theme
+from benign_overfitting.workflow.settings import parse_settings
 
 PAPER_RUN, ITERATIONS = ("abalone", 3000, 100_000), 100_000
 DIMS = 2, 3, 11, 30, 100
@@ -187,31 +191,27 @@ def accuracy():
     table(ERRORS, rows)
 
 
-def truth():
-    """Runs of the paper's size, by leaps and by every single step."""
-    cases = {
-        "Abalone, n = 3,000, m = 100,000": (PAPER_RUN, ITERATIONS),
-        "Sphere d = 3, n = 100, m = 750,000": ((3, 100, 750_000), 50_000),
-    }
-
-    def row(name, case, iterations):
-        run = partial(bo.train, *problem(*case), iterations)
-        (stepped, steps), (leaped, leaps) = seconds(partial(run, method="step")), seconds(run)
-        error = share_of_promise(leaps, steps)
-        return name, f"{iterations:,}", f"{stepped / leaped:.1f}", f"{error:.2f}"
-
-    table(ERRORS, (row(name, *case) for name, case in cases.items()))
+def against_steps(figure, n, noise):
+    """One run of a figure, and the same with every step until its ★ and its trough are past."""
+    config = yaml.safe_load((ROOT / "workflow/config/paper.yaml").read_text())
+    runs = parse_settings(config).figures[f"figure{figure}"].runs
+    (experiment,) = (run for run in runs if (run.n, run.noise) == (n, noise))
+    data = experiment.split(*(TABLES[name].read() for name in experiment.data.tables))
+    leaps = experiment.model.fit(data)
+    times = leaps.curves["iteration"]
+    end = int(times[times > max(leaps.crossing.iteration, leaps.trough.iteration)].min())
+    plain = {"iterations": end, "max_iterations": None, "training": Training(method="step")}
+    steps = experiment.model.model_copy(update=plain).fit(data)
+    stars = (f"{run.crossing.iteration:,.0f}, {run.crossing.risk:.4f}" for run in (leaps, steps))
+    return figure, f"{n:,}", noise, *stars, f"{end:,}", f"{share_of_promise(leaps, steps):.2f}"
 
 
 def crossings():
-    """The stars of Figure 2, by leaps and by every single step up to the checkpoint after each."""
-
-    def row(n, end):
-        run = partial(bo.train, *problem("abalone", n, 100_000))
-        both = run(50_000, max_iterations=2_000_000).crossing, run(end, method="step").crossing
-        return f"{n:,}", *(f"({star.iteration:,.0f}, {star.risk:.4f})" for star in both)
-
-    table(("n", "By leaps", "By steps"), starmap(row, [(1000, 400), (2000, 5000), (3000, 31_500)]))
+    """Each ★ of Figure 2, and the latest of Figures 4, 6 and 8, by leaps and by plain steps."""
+    cases = [(2, n, 0.2) for n in (1000, 2000, 3000)]
+    cases += [(4, 400, 0.2), (6, 3000, 0.3), (8, 2000, 0.2)]
+    header = "Figure", "n", "σ", "★ by `leap`", "★ by `step`", "Steps", ERRORS[-1]
+    table(header, starmap(against_steps, cases))
 
 
 def paper():
@@ -324,5 +324,5 @@ def gpu():
 
 
 if __name__ == "__main__":
-    training = one_run, wide, avx2, scale, accuracy, truth, crossings
+    training = one_run, wide, avx2, scale, accuracy, crossings
     main([*training, paper, one_figure, workflow, sweeps, gpu], __doc__)

@@ -125,7 +125,7 @@ def test_each_step_of_the_proof_holds_on_real_runs(width):
     assert risk >= 1 - 4 * pull**2 * time >= network_bound(2, n, time)
 
 
-def test_ridge_stays_above_its_floor_on_average():
+def test_ridge_stays_above_its_lower_bound_on_average():
     x = sphere(200, 5, 0).x_train
     shrinkage = 0.01 * np.linalg.inv(bo.ntk(x, x) / 200 + 0.01 * np.eye(200))
     assert ridge_bound(200, 0.01) <= np.sum(shrinkage**2) / 200 < 1

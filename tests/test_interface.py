@@ -41,10 +41,16 @@ def test_every_run_predicts_as_its_last_row_says_and_shows_itself(kind, n):
         run.predict(np.ones((1, 2)))
 
 
-def test_the_predicted_model_is_the_target_shrunk():
-    assert bo.ridge_theory(3, 10**8, [1 / 12]).predict([[0, 0, 1]]) == pytest.approx(
-        [0.5], rel=1e-4
-    )
+@pytest.mark.parametrize("gammas", [[1 / 12], [1, 1e-6, 1 / 12]])
+def test_the_predicted_model_is_the_target_shrunk(gammas):
+    run = bo.ridge_theory(3, 10**8, gammas)
+    assert run.predict([[0, 0, 1]]) == pytest.approx([0.5], rel=1e-4)
+
+
+def test_a_prediction_takes_no_memory_for_each_dimension():
+    """With far fewer samples than dimensions nothing is learnt, and the target's 1/d remains."""
+    curves = bo.ridge_theory(10**12, 100, [1e-3], noise=0).curves
+    assert curves.test_risk.item() == pytest.approx(1e-12, rel=1e-3, abs=0)
 
 
 def test_the_gaussian_kernel_is_scikit_learns():

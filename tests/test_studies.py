@@ -82,3 +82,8 @@ def test_shares_of_wrong_signs_are_those_of_a_network_trained_that_far():
 def test_a_network_departs_from_its_kernel_between_checkpoints(scale, expected):
     times = np.array([1, 30, 4000, 50_000])
     assert departure(pd.Series(scale * np.sqrt(times), times)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("before", "expected"), [(1e-4, 1000), (0, 10**4)])
+def test_a_departure_from_below_the_axis_follows_the_drawn_line(before, expected):
+    assert departure(pd.Series([before, 1], [1, 10**4])) == pytest.approx(expected, rel=0.05)

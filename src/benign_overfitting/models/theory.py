@@ -27,12 +27,13 @@ def ridge_theory(dim: int, n: int, gammas: ArrayLike, noise: float = 0.2) -> Run
     overfitting = 1 / (1 - np.sum(masses * eigenvalues / (eigenvalues + kappa) ** 2, axis=0) / n)
     noisy_test = overfitting * ((kappa / (signal + kappa)) ** 2 / dim + variance)
     run = path.run((path.gammas / kappa) ** 2 * noisy_test, noisy_test - variance)
-    # The mean of the fitted models is the target, shrunk.
-    last = _effective_ridge(eigenvalues, masses, n, run.curves["gamma"].to_numpy()[-1:])
-    return replace(
-        run,
-        model=Model(dim, partial(np.dot, b=np.eye(1, dim, dim - 1)[0] * signal / (signal + last))),
-    )
+    last = np.abs(path.gammas - run.curves["gamma"].iloc[-1]).argmin()
+    return replace(run, model=Model(dim, partial(_shrunk, signal / (signal + kappa[last]))))
+
+
+def _shrunk(share: float, x: Array) -> Array:
+    """The mean of the fitted models, which is a ``share`` of the target."""
+    return share * x[:, -1]
 
 
 def _effective_ridge(eigenvalues: Array, masses: Array, n: int, gammas: Array) -> Array:

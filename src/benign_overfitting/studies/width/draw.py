@@ -17,7 +17,7 @@ def departure(gaps: pd.Series[float]) -> float:
     if not (apart := gaps.to_numpy() > _APART).any():
         return np.inf
     at = int(apart.argmax())
-    ends = gaps.iloc[max(0, at - 1) : at + 1].clip(lower=_RESOLUTION)
+    ends = gaps.iloc[max(0, at - 1) : at + 1].clip(lower=np.finfo(float).tiny)
     return float(np.exp(np.interp(np.log(_APART), np.log(ends), np.log(ends.index))))
 
 
