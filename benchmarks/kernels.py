@@ -129,13 +129,21 @@ def wide():
     table(["Data", *ratios], pd.concat(ratios, axis=1).fillna("–").itertuples())
 
 
-def large():
-    """n = 100,000 on the sphere with d = 11, until the crossing is confirmed. Run it alone."""
-    data = sphere(100_000, 11, 5).with_noise(0.2, 5)
-    elapsed, run = seconds(partial(bo.train_ntk, data, 10**4, max_iterations=10**10))
+def at_the_limit(dim, solve):
+    elapsed, run = seconds(partial(solve, sphere(100_000, dim, 5).with_noise(0.2, 5)))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
     print(f"\n{elapsed:.0f} s and {peak:,.0f} MB: {run.crossing}")
 
 
+def large():
+    """n = 100,000 on the sphere with d = 11, until the crossing is confirmed. Run it alone."""
+    at_the_limit(11, partial(bo.train_ntk, iterations=10**4, max_iterations=10**10))
+
+
+def large_ridge():
+    """A default ridge path at n = 100,000, on the sphere with d = 3. Run it alone."""
+    at_the_limit(3, partial(bo.kernel_ridge, gammas=GAMMAS))
+
+
 if __name__ == "__main__":
-    main([large, path, tangents, wide], __doc__)
+    main([large, large_ridge, path, tangents, wide], __doc__)
