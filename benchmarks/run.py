@@ -18,13 +18,13 @@ import numba
 import numpy as np
 import peers
 import torch
-import yaml
 from measure import ROOT, best, fresh, main, problem, release, seconds, table, watched
 from search import share_of_promise
 
 import benign_overfitting as bo
 from benign_overfitting.data.uci import TABLES
 from benign_overfitting.experiment import Training
+from benign_overfitting.files import paper_config
 from benign_overfitting.models.leaps import default_tolerance
 from benign_overfitting.models.ntk import tangent_kernel
 from benign_overfitting.models.passes import open_passes
@@ -193,8 +193,7 @@ def accuracy():
 
 def against_steps(figure, n, noise):
     """One run of a figure, and the same with every step until its ★ and its trough are past."""
-    config = yaml.safe_load((ROOT / "workflow/config/paper.yaml").read_text())
-    runs = parse_settings(config).figures[f"figure{figure}"].runs
+    runs = parse_settings(paper_config()).figures[f"figure{figure}"].runs
     (experiment,) = (run for run in runs if (run.n, run.noise) == (n, noise))
     data = experiment.split(*(TABLES[name].read() for name in experiment.data.tables))
     leaps = experiment.model.fit(data)

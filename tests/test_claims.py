@@ -2,17 +2,16 @@ import re
 
 import pandas as pd
 import pytest
-import yaml
 from project import ROOT
 
 from benign_overfitting.claims import theory
 from benign_overfitting.claims.ledger import all_claims, judge, markdown
-from benign_overfitting.files import csv_text
+from benign_overfitting.files import csv_text, paper_config
 from benign_overfitting.workflow.settings import parse_settings
 
 TABLES = {path.stem: pd.read_csv(path) for path in (ROOT / "figures/reference").glob("*.csv")}
 LEDGER = TABLES["claims"]
-FIGURES = parse_settings(yaml.safe_load((ROOT / "workflow/config/paper.yaml").read_text())).figures
+FIGURES = parse_settings(paper_config()).figures
 STUDIES = [figure.plot for figure in FIGURES.values() if figure.study]
 CLAIMS = all_claims(FIGURES["figure_draws"].options["experiments"], STUDIES)
 

@@ -3,20 +3,19 @@
 from pathlib import Path
 
 import pytest
-import yaml
-from project import ROOT
 from snakemake import cli
 from snakemake.utils import available_cpu_count
 
 from benign_overfitting import InputError
 from benign_overfitting.claims.ledger import all_claims
+from benign_overfitting.files import paper_config
 from benign_overfitting.identity import key
 from benign_overfitting.workflow import resources
 from benign_overfitting.workflow.settings import parse_settings
 
 
 def figures(**changes):
-    config = yaml.safe_load((ROOT / "workflow/config/paper.yaml").read_text())
+    config = paper_config()
     for name, value in changes.items():
         config[name] = config.get(name, {}) | value if isinstance(value, dict) else value
     return parse_settings(config).figures

@@ -7,12 +7,19 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 lazy import pandas as pd
+lazy import yaml
 
 PACKAGE = Path(__file__).parent
 # A wheel carries the Snakefile, workflow/ and data/ inside the package; a checkout, at its root.
 BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1]
+
+
+def paper_config() -> Any:
+    """The workflow's default config, as it is written."""
+    return yaml.safe_load((BUNDLED / "workflow/config/paper.yaml").read_bytes())
 
 
 @contextmanager

@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
-import yaml
 
 from benign_overfitting.checks import pictures, tables
 from benign_overfitting.checks.pictures import Picture
 from benign_overfitting.errors import ArtifactError, InputError
-from benign_overfitting.files import BUNDLED, atomic, write_text
+from benign_overfitting.files import atomic, paper_config, write_text
 from benign_overfitting.provenance import history
 from benign_overfitting.studies import find_studies
 
@@ -44,8 +43,7 @@ def _chosen(built: set[str], baselines: set[str], only: list[str] | None) -> lis
     if unknown := sorted(set(only or ()) - names):
         listed = ", ".join(sorted(names))
         raise InputError(f"there is no figure {unknown[0]}. The figures are: {listed}")
-    config = yaml.safe_load((BUNDLED / "workflow/config/paper.yaml").read_bytes())
-    return only or sorted(built & {*config, *find_studies(), "claims"} | baselines)
+    return only or sorted(built & {*paper_config(), *find_studies(), "claims"} | baselines)
 
 
 def compare(
