@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from benign_overfitting.analysis.assumptions import Assumptions
 from benign_overfitting.analysis.crossings import find_crossing, find_trough
+from benign_overfitting.analysis.spectrum import ntk_eigenvalue
 from benign_overfitting.analysis.summaries import least_larger_risk, summarise
 
 TIMES = [1, 10, 100, 1000]
@@ -138,3 +139,12 @@ def test_the_calculator_says_which_conditions_a_run_meets(benign):
     assert "λ_ε = 0.025\n" in benign(*arguments, "--dim", 10, "--order", 3)[1]
     tiny = ("assumptions", "--epsilon", 1e-12, "--delta", 0.1, "--dim", 50, "--order", 8)
     assert "past the limit" in benign(*tiny)[1]
+
+
+@pytest.mark.parametrize(("dim", "order"), [(10**12, 2), (10**18, 4), (3, 10**12), (1000, 100)])
+def test_eigenvalues_keep_their_digits_at_a_large_dimension_or_order(dim, order):
+    with mp.workdps(60):
+        d, h = mp.mpf(dim), mp.mpf(order)
+        ratio = mp.gammaprod([d / 2, (h - 1) / 2], [(h + d + 1) / 2])
+        expected = float((h**2 + (d - 2) * h + 1) * (ratio / (4 * mp.pi)) ** 2)
+    np.testing.assert_allclose(ntk_eigenvalue(dim, order), expected, rtol=1e-9)

@@ -21,7 +21,8 @@ def ntk_eigenvalue(dim: int, order: int) -> float:
 
 
 def _log_even_eigenvalue(d: int, h: Any) -> Any:
-    ratio = special.gammaln(d / 2) + special.gammaln((h - 1) / 2) - special.gammaln((h + d + 1) / 2)
+    # Logarithms of Γ itself would cancel each other's digits at a large d or h.
+    ratio = special.betaln(d / 2, (h - 1) / 2) - np.log((h + d - 1) / 2)
     return np.log((h * h + (d - 2) * h + 1) / (16 * math.pi**2)) + 2 * ratio
 
 
@@ -32,8 +33,7 @@ def spectral_masses(dim: int) -> tuple[Array, Array]:
     """
     edges = np.unique(2 * np.geomspace(1, 5e7, 2000).round()) - 1
     h, orders = (edges[1:] + edges[:-1]) / 2, np.diff(edges) / 2
-    log_count = np.log(2 * h + dim - 2) + special.gammaln(h + dim - 2)
-    log_count -= special.gammaln(h + 1) + special.gammaln(dim - 1)
+    log_count = np.log((2 * h + dim - 2) / (h * (h + dim - 2))) - special.betaln(h, dim - 1)
     logs = _log_even_eigenvalue(dim, h)
     masses = orders * np.exp(logs + log_count)
     # The mass of one order falls as 1/h².
