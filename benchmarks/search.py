@@ -11,6 +11,7 @@ import numpy as np
 
 import benign_overfitting as bo
 from benign_overfitting.data.uci import TABLES
+from benign_overfitting.models.accuracy import absolute_error
 
 
 def real(name):
@@ -55,6 +56,10 @@ class Problem:
             self.network, self.data, self.iterations, learning_rate=self.learning_rate, **options
         )
 
+    def share_of_promise(self, leaps):
+        absolute = absolute_error(1e-5, self.data.y_train)
+        return share_of_promise(leaps, self.train(method="step"), absolute)
+
 
 def problem(seed, work=WORK, many=False):
     """Sizes are uniform on a log scale. Odd seeds keep to the hardest corner, small d and n.
@@ -93,9 +98,10 @@ def problem(seed, work=WORK, many=False):
     return Problem(name, bo.Network.antisymmetric(width, dim, seed), data, iterations, rate)
 
 
-def share_of_promise(leaps, steps):
-    """The worst error over both risks and all checkpoints, in units of 0.5% + 1e-5."""
-    return ((leaps.curves - steps.curves).abs() / (0.005 * steps.curves + 1e-5)).max(axis=None)
+def share_of_promise(leaps, steps, absolute=1e-5):
+    """The worst error in a risk at any checkpoint of ``steps``, in units of 0.5% + ``absolute``."""
+    found, right = (run.curves.set_index("iteration") for run in (leaps, steps))
+    return np.max((found.loc[right.index] - right).abs() / (0.005 * right + absolute))
 
 
 def search(seeds, many):
@@ -103,7 +109,7 @@ def search(seeds, many):
     for seed in seeds:
         case = problem(seed, many=many)
         leaps = case.train()
-        errors.append(share_of_promise(leaps, case.train(method="step")))
+        errors.append(case.share_of_promise(leaps))
         savings.append(case.iterations / leaps.updates)
         print(f"{seed}: {errors[-1]:.2f} in {leaps.updates:,} updates", end=" ")
         print(f"for {case.iterations:,} iterations; {case.name}", flush=True)

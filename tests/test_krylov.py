@@ -43,6 +43,16 @@ def assert_promise(run, expected):
     np.testing.assert_allclose(risks(run), expected, rtol=1e-3, atol=1e-6)
 
 
+@pytest.mark.parametrize(("mean", "unit"), [(0, 1e-3), (0, 1e-30), (1, 3e-3)])
+def test_a_small_unit_for_the_targets_costs_no_accuracy(mean, unit):
+    data = noisy_sphere(1000).with_bias()
+    data = bo.Split(
+        data.x_train, mean + unit * data.y_train, data.x_test, mean + unit * data.y_test
+    )
+    expected = exact(data, lambda values: 1 / (values + GAMMAS))
+    np.testing.assert_allclose(risks(bo.kernel_ridge(data, GAMMAS)), expected, rtol=1e-3)
+
+
 def awkward(kind, n=1000):
     rng = np.random.default_rng(0)
     x = rng.standard_normal((n + 100, {"d = 1": 1, "d = 2": 2, "d = 200": 200}.get(kind, 4)))

@@ -1,6 +1,6 @@
 """Leaps against step-by-step descent."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 from functools import partial
 from unittest import mock
 
@@ -62,7 +62,15 @@ def test_leap_through_the_torch_passes():
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_hard_problems_of_the_search(seed):
     problem = search.problem(seed)
-    assert search.share_of_promise(problem.train(), problem.train(method="step")) <= 1
+    assert problem.share_of_promise(problem.train()) <= 1
+
+
+def test_a_small_unit_for_inputs_and_targets_costs_no_accuracy():
+    data, network, unit = noisy_sphere(30), bo.Network.antisymmetric(2000, 3), 2.0**-30
+    small = bo.Split(*(unit * array for array in astuple(data)))
+    leap = bo.train(network, small, 1000, learning_rate=0.1 / unit**2)
+    step = bo.train(network, data, 1000, method="step")
+    np.testing.assert_allclose(risks(leap) / unit**2, risks(step), rtol=0.005)
 
 
 def test_far_test_points_beside_a_cluster_of_conflicting_samples(monkeypatch):

@@ -9,6 +9,7 @@ import numpy as np
 from benign_overfitting.arrays import Array
 from benign_overfitting.data.split import Split
 from benign_overfitting.models import gram
+from benign_overfitting.models.accuracy import absolute_error
 from benign_overfitting.models.filters import Filter
 from benign_overfitting.models.progress import progress_bar
 from benign_overfitting.models.ritz import Ritz, Solution
@@ -51,17 +52,13 @@ def _rms(values: Array) -> Array:
     return np.asarray(np.sqrt(np.mean(values**2, axis=0)))
 
 
-def _train_limit(solution: Solution) -> Array:
-    """The residual that the training risk allows. Its error is of second order in the residual."""
-    return np.asarray(0.1 * np.sqrt(RELATIVE * solution.train_risk + ABSOLUTE))
-
-
 class Krylov:
     """Grows one basis for all draws of the targets, for as long as a path needs it."""
 
     @one_blas_thread()
     def __init__(self, data: Split, kernel: gram.Kernel, start: Callable[[], Basis]) -> None:
         self._data, self._kernel, self._basis = data, kernel, start()
+        self._absolute = absolute_error(ABSOLUTE, data.y_train)
         self._ritz = self._basis.ritz(self._basis.steps)
         self._probes = np.unique(np.linspace(0, data.n - 1, _PROBES).astype(int))
         # The exact products of K/n with the basis, a column for each of its vectors.
@@ -82,7 +79,7 @@ class Krylov:
                 steps, solutions = basis.steps, self._solutions(spectral_filter)
                 residuals = np.array([one.residual for one in solutions])
                 # The aim is a little below the limit, or a guess at that.
-                guess = np.array([_train_limit(one) for one in solutions]) / 4
+                guess = np.array([self._train_limit(one) for one in solutions]) / 4
                 aims = guess if limits is None else 0.8 * limits
                 excess = float(np.max(residuals / aims))
                 # Coarse products are noticed early, as their error only grows with the basis.
@@ -116,6 +113,10 @@ class Krylov:
         ritz = self._ritz
         return [Solution(ritz, draw, spectral_filter) for draw in range(len(ritz.starts))]
 
+    def _train_limit(self, solution: Solution) -> Array:
+        """The residual that the training risk allows, whose error is of second order in it."""
+        return np.asarray(0.1 * np.sqrt(RELATIVE * solution.train_risk + self._absolute))
+
     def _extended(self, products: Array, x: Array) -> Array:
         """The exact ``products`` at the points ``x``, brought up to date."""
         if not len(new := self._basis.rows(products.shape[1])):
@@ -129,7 +130,8 @@ class Krylov:
         # What inexact products add to the residual at the probes, for each Ritz vector.
         self._rounding = self._at_probes @ ritz.vectors - self._basis.images(ritz, self._probes)
         if any(
-            (_rms(self._rounding @ one.coefficients) > _train_limit(one)).any() for one in solutions
+            (_rms(self._rounding @ one.coefficients) > self._train_limit(one)).any()
+            for one in solutions
         ):
             raise UnresolvedError(_ROUNDING)
 
@@ -143,8 +145,8 @@ class Krylov:
         rounding = _rms(self._rounding @ solution.coefficients)
         share = np.clip(4 / np.sqrt(effective_rows), 0.2, 1)
         shift = 2 * np.sqrt(risk) * (1 - share) * amplification * rounding
-        allowed = np.sqrt((1 + RELATIVE) * risk + ABSOLUTE + shift) - np.sqrt(risk)
-        limit = np.minimum(allowed / amplification, _train_limit(solution)) - rounding
+        allowed = np.sqrt((1 + RELATIVE) * risk + self._absolute + shift) - np.sqrt(risk)
+        limit = np.minimum(allowed / amplification, self._train_limit(solution)) - rounding
         if not (limit > 0).all():
             raise UnresolvedError(_ROUNDING)
         return risk, limit
@@ -153,5 +155,5 @@ class Krylov:
         """How much larger than the residual an error is at the test points: twice what was seen."""
         before = Solution(earlier, solution.draw, solution.filter)
         change = _rms(predictions - self._at_tests[:, : len(earlier.vectors)] @ before.in_basis)
-        seen = before.residual > 1e-3 * _train_limit(solution)
+        seen = before.residual > 1e-3 * self._train_limit(solution)
         return 2 * float(np.max(change[seen] / before.residual[seen], initial=0.5))

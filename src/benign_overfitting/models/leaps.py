@@ -8,6 +8,7 @@ import numpy as np
 
 from benign_overfitting.arrays import Array
 from benign_overfitting.data.split import Split
+from benign_overfitting.models.accuracy import target_spread
 from benign_overfitting.models.network import Network
 from benign_overfitting.models.sensitivity import ABSOLUTE, Sensitivity, latitude
 from benign_overfitting.models.state import State
@@ -78,7 +79,7 @@ class Leaper:
         gain = 2 * state.learning_rate * float(np.mean(network.output**2)) / data.n
         self._steering, self._tests = Steering(data.x_train, gain), list(map(Sensitivity, splits))
         self._pass_cost = network.width * data.dim * (data.n + _PER_WEIGHT) + _PER_PASS
-        self._floor = _FLOOR * math.sqrt(data.n) * np.clip(data.y_train.std(), 1e-2, 1)
+        self._floor = _FLOOR * math.sqrt(data.n) * min(target_spread(data.y_train), 1)
         # Local errors add up for as long as the residual decays, and a large one has further to
         # fall.
         start = max(1, math.sqrt(np.mean(state.residual**2)))

@@ -10,6 +10,7 @@ import numpy as np
 
 from benign_overfitting.arrays import Array, distinct_rows
 from benign_overfitting.data.split import Split
+from benign_overfitting.models.accuracy import absolute_error
 
 # The promise: each risk is within RELATIVE · risk + ABSOLUTE of step-by-step descent's.
 RELATIVE, ABSOLUTE = 0.005, 1e-5
@@ -36,6 +37,7 @@ class Sensitivity:
     """Call :meth:`observe` whenever the test errors are known."""
 
     def __init__(self, data: Split) -> None:
+        self._absolute = absolute_error(ABSOLUTE, data.y_train)
         lengths = np.linalg.norm(data.x_train, axis=1)
         rows = np.flatnonzero(lengths >= _SHORT * np.median(lengths[lengths > 0].tolist() or [0]))
         self._rows = rows[:: -(-len(rows) // _MAX_NEIGHBOURS)]
@@ -54,7 +56,7 @@ class Sensitivity:
     def observe(self, errors: Array) -> None:
         """Take in the present errors y − f(x), the last of which are those of this test set."""
         errors = errors[-len(self._test_lengths) :]
-        promise = RELATIVE * np.mean(errors**2) + ABSOLUTE
+        promise = RELATIVE * np.mean(errors**2) + self._absolute
         slopes = 2 * errors * self._test_lengths / (len(errors) * promise)
         count = len(self._rows)
         self._to_outputs = np.bincount(self._nearest, slopes, count) / self._lengths
