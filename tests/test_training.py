@@ -11,6 +11,7 @@ from samples import gaussian, noisy_sphere, risks, uci_split
 import benign_overfitting as bo
 from benign_overfitting.data.prepare import sphere
 from benign_overfitting.models import threads
+from benign_overfitting.models.passes import choose_backend
 
 
 def autograd(network, data, iterations, learning_rate):
@@ -41,6 +42,26 @@ def test_step_matches_float64_autograd(backend, data):
     push = 2 * 0.07 * np.abs(data.y_train[:, None] * data.x_train).max() / (data.n * 1002**0.5)
     assert np.sum(errors > 1e-6) <= 10
     assert errors.max() < push
+
+
+@pytest.mark.parametrize("backend", ["numba", "torch"])
+def test_inputs_that_dwarf_the_targets_are_trained_rightly_or_refused(backend):
+    network, data = bo.Network.antisymmetric(2000, 3), noisy_sphere(30)
+
+    def large(size):
+        return bo.Split(size * data.x_train, data.y_train, size * data.x_test, data.y_test)
+
+    options = {"learning_rate": 0.1 / 5000**2, "checkpoints": range(100), "backend": backend}
+    expected = autograd(network, large(5000), 100, options["learning_rate"])[0]
+    np.testing.assert_allclose(
+        risks(bo.train(network, large(5000), 100, **options)), expected, 5e-3
+    )
+    with pytest.raises(bo.InputError, match=r"1\.7e\+06 times as large as the targets"):
+        bo.train(network, large(1e6), 100, learning_rate=1e-13, backend=backend)
+
+
+def test_a_torch_device_for_the_cpu_takes_the_compiled_passes():
+    assert choose_backend(torch.device("cpu")) == "numba"
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -133,14 +154,23 @@ DATA, NET = bo.Split(X, Y, X, Y), bo.Network.antisymmetric(4, 2)
         (lambda: bo.Split(X, X, X, Y), "y_train must be a non-empty 1-D"),
         (lambda: bo.Split(X * 1j, Y, X, Y), "real numbers"),
         (lambda: bo.Split([["a"]], Y, X, Y), "real numbers"),
+        (lambda: DATA.with_noise(np.nan, 0), "sigma holds NaN"),
+        (lambda: DATA.with_noise(0.2, -1), "seed must be a whole"),
+        (lambda: bo.ntk(Y, Y), r"must be 2-D .* not \(4,\)"),
+        (lambda: bo.ntk(X, X.T), "rows of one length"),
+        (lambda: bo.ridge_theory(3, 10, [1], noise=1e200), r"noise must be .* up to 1e\+150"),
         (lambda: bo.Network.antisymmetric(7, 2), "7 is odd"),
         (lambda: bo.Network.antisymmetric(10**10, 2), "GB of memory"),
         (lambda: bo.Network(X, Y[:2]), "hidden has 4 rows"),
         (lambda: NET.predict(np.ones((3, 5))), "dimension 2"),
         (lambda: bo.train(bo.Network.antisymmetric(4, 3), DATA, 1), "dimension 3"),
+        (lambda: NET.predict(X * 1e40), r"x holds values beyond ±1e\+15,"),
+        (lambda: bo.train(NET, bo.Split(X, Y, X * 1e40, Y), 1), "x_test holds values beyond"),
+        (lambda: bo.train(NET, bo.Split(X, Y * 1e40, X, Y), 1), "y_train holds values beyond"),
         (lambda: bo.train(NET, DATA, 2.5), "iterations must be a whole"),
         (lambda: bo.train(NET, DATA, 5, learning_rate=-1), "learning_rate must be a positive"),
         (lambda: bo.train(NET, DATA, 5, checkpoints=[6]), "past the last iteration"),
+        (lambda: bo.train(NET, DATA, 5, checkpoints=3), "must list iterations"),
         (lambda: bo.train(NET, DATA, 5, method="jump"), "method must be"),
         (lambda: bo.train(NET, DATA, 5, device="gpu"), "'gpu' cannot be used"),
         (lambda: bo.kernel_ridge(DATA, [1, 0]), "gamma must be a positive"),

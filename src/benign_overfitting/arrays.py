@@ -51,9 +51,9 @@ def whole_number(name: str, value: Any, least: int) -> int:
 
 
 def positive_number(name: str, value: Any) -> float:
-    """``value`` as a float, which must be finite and above zero."""
-    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
-        raise InputError(f"{name} must be a positive, finite number, not {value!r}")
+    """``value`` as a float, which must be above zero and no more than ``LARGEST``."""
+    if not isinstance(value, Real) or not 0 < float(value) <= LARGEST:
+        raise InputError(f"{name} must be a positive number up to {LARGEST:g}, not {value!r}")
     return float(value)
 
 

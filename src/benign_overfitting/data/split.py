@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from benign_overfitting.arrays import Array, finite_array
+from benign_overfitting.arrays import Array, finite_array, whole_number
 from benign_overfitting.errors import InputError
 from benign_overfitting.randomness import stream
 
@@ -54,5 +54,6 @@ class Split:
 
     def with_noise(self, sigma: float, seed: int) -> Split:
         """Add N(0, σ²) to the training targets. Row i gets the same draw at every n."""
-        noise = sigma * stream(seed, "noise").standard_normal(self.n)
+        rng = stream(whole_number("seed", seed, 0), "noise")
+        noise = finite_array("sigma", np.ravel(sigma), ndim=1) * rng.standard_normal(self.n)
         return replace(self, y_train=self.y_train + noise)

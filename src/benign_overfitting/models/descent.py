@@ -15,6 +15,7 @@ from benign_overfitting.arrays import Array, positive_number
 from benign_overfitting.data.split import Split
 from benign_overfitting.errors import InputError
 from benign_overfitting.models.leaps import Leaper, RestartError
+from benign_overfitting.models.limits import require_resolvable
 from benign_overfitting.models.network import Network
 from benign_overfitting.models.passes import Backend, choose_backend, open_passes
 from benign_overfitting.models.progress import progress_bar
@@ -90,6 +91,7 @@ def train_once(
         choose_backend(device, backend),
     )
     horizon = min(schedule.stops)
+    require_resolvable(network.hidden, network.output, data)
 
     def risks(iteration: int, residual: Array, errors: Array) -> list[tuple[float, float]]:
         watch(iteration, residual, errors)

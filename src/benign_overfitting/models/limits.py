@@ -1,10 +1,16 @@
 """The sizes past which a model is refused before any work."""
 
-from benign_overfitting.arrays import whole_number
+import numpy as np
+
+from benign_overfitting.arrays import Array, whole_number
+from benign_overfitting.data.split import Split
 from benign_overfitting.errors import InputError
 
 MAX_WEIGHTS = 250_000_000
 MAX_KERNEL_SAMPLES, MAX_DENSE_SAMPLES = 100_000, 10_000
+MAX_VALUE = 1e15
+# Beyond this ratio of a neuron's output to the targets, rounding can move a risk by 0.5%.
+MAX_CANCELLATION = 10_000
 
 
 def require_width(width: int, dim: int) -> int:
@@ -18,6 +24,31 @@ def require_width(width: int, dim: int) -> int:
             f"training would need about {40 * width * dim / 1e9:,.0f} GB of memory"
         )
     return width
+
+
+def require_float32(name: str, values: Array) -> Array:
+    """Refuse values whose products could overflow in a network's float32."""
+    if np.abs(values).max() > MAX_VALUE:
+        raise InputError(
+            f"{name} holds values beyond ±{MAX_VALUE:g}, which is the limit for a network of "
+            "finite width. Standardise them"
+        )
+    return values
+
+
+def require_resolvable(hidden: Array, output: Array, data: Split) -> None:
+    """Refuse data that overflow in float32, or whose targets drown in its rounding."""
+    for name, values in vars(data).items():
+        require_float32(name, values)
+    weights = np.einsum("j,jk,jk", output**2, hidden, hidden) / hidden.size
+    neurons = np.sqrt(weights) * np.linalg.norm(data.x_train) / np.sqrt(data.n)
+    targets = np.sqrt(max(np.mean(data.y_train**2), np.mean(data.y_test**2)))
+    if 0 < MAX_CANCELLATION * targets < neurons:
+        raise InputError(
+            f"a neuron's output is about {neurons / targets:.2g} times as large as the targets, "
+            f"which is past the limit of {MAX_CANCELLATION:,}: rounding would spoil the risks. "
+            "Standardise the inputs and the targets, or take the infinite width"
+        )
 
 
 def require_kernel_size(n: int) -> int:

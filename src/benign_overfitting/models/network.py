@@ -12,7 +12,7 @@ lazy import torch
 from benign_overfitting.arrays import Array, finite_array, whole_number
 from benign_overfitting.errors import InputError
 from benign_overfitting.files import atomic
-from benign_overfitting.models.limits import require_width
+from benign_overfitting.models.limits import require_float32, require_width
 from benign_overfitting.models.passes import open_passes
 from benign_overfitting.randomness import stream
 
@@ -53,7 +53,7 @@ class Network:
 
     def predict(self, x: ArrayLike) -> Array:
         """f at each row of ``x``, to float32 accuracy."""
-        x = finite_array("x", x, ndim=2)
+        x = require_float32("x", finite_array("x", x, ndim=2))
         passes = open_passes(self.hidden, self.output, x, len(x), "cpu", "numba")
         return passes.forward(passes.weights, passes.samples(x, training=False))
 

@@ -17,7 +17,10 @@ _SNAP = 1 + 8 * np.finfo(np.float64).eps
 
 def ntk(x: Array, z: Array) -> Array:
     """κ(x, z) = x·z (π − θ) / 2π for each row of ``x`` and of ``z`` (Section 3, at any norm)."""
-    return np.asarray(tangent_kernel(np, np.asarray(x, np.float64), np.asarray(z, np.float64)))
+    x, z = np.asarray(x, np.float64), np.asarray(z, np.float64)
+    if x.ndim != 2 or x.shape[1:] != z.shape[1:]:
+        raise InputError(f"x and z must be 2-D with rows of one length, not {x.shape}, {z.shape}")
+    return np.asarray(tangent_kernel(np, x, z))
 
 
 def tangent_kernel(library: ModuleType, x: Any, z: Any) -> Any:

@@ -51,7 +51,7 @@ def choose_backend(device: str, backend: Backend | None = None) -> Backend:
     """Numba on the CPU and PyTorch elsewhere, unless told. Refuses a device that isn't there."""
     if backend not in (None, "numba", "torch"):
         raise InputError(f"backend must be 'numba' or 'torch', not {backend!r}")
-    if device == "cpu" and backend != "torch":
+    if str(device) == "cpu" and backend != "torch":
         return "numba"
     if backend == "numba":
         raise InputError(f"the numba backend runs on the CPU only, not on {device!r}")

@@ -136,6 +136,8 @@ class Schedule:
         grid = sorted({0} | _round_numbers(_DECADE, longest) | stops)
         if checkpoints is None:
             return cls(grid, grid, stops)
+        if not np.iterable(checkpoints):
+            raise InputError(f"checkpoints must list iterations, not be {checkpoints!r}")
         chosen = {whole_number("a checkpoint", t, 0) for t in checkpoints}
         if max(chosen, default=0) > longest:
             raise InputError(f"checkpoint {max(chosen)} is past the last iteration, {longest}")
