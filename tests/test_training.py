@@ -4,6 +4,7 @@ import sys
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from samples import gaussian, noisy_sphere, risks, uci_split
@@ -152,6 +153,8 @@ DATA, NET = bo.Split(X, Y, X, Y), bo.Network.antisymmetric(4, 2)
         (lambda: bo.Split(X, Y[:3], X, Y), "4 rows and y_train has 3"),
         (lambda: bo.Split(X, Y, X[:, :1], Y), "2 columns and x_test has 1"),
         (lambda: bo.Split(X, X, X, Y), "y_train must be a non-empty 1-D"),
+        (lambda: bo.Split(X, np.ma.masked_equal([1, 2, -9999, 4], -9999), X, Y), "masked values"),
+        (lambda: bo.Split(pd.DataFrame(X), Y, pd.DataFrame(X)[[1, 0]], Y), "in another order"),
         (lambda: bo.Split(X * 1j, Y, X, Y), "real numbers"),
         (lambda: bo.Split([["a"]], Y, X, Y), "real numbers"),
         (lambda: DATA.with_noise(np.nan, 0), "sigma holds NaN"),

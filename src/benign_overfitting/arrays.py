@@ -19,6 +19,8 @@ def finite_array(name: str, values: ArrayLike, ndim: int, column: bool = False) 
 
     With ``column``, a single column passes for a 1-D array.
     """
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        raise InputError(f"{name} holds masked values: leave their rows out, or fill them in")
     try:
         array = np.asarray(values).astype(np.float64, order="C", casting=_casting(values))
     except (TypeError, ValueError) as error:

@@ -23,6 +23,9 @@ class Split:
     y_test: Array
 
     def __post_init__(self) -> None:
+        train, test = (list(getattr(x, "columns", ())) for x in (self.x_train, self.x_test))
+        if train != test and set(train) == set(test):
+            raise InputError("x_test has the columns of x_train in another order")
         for part in ("train", "test"):
             x = finite_array(f"x_{part}", getattr(self, f"x_{part}"), ndim=2)
             y = finite_array(f"y_{part}", getattr(self, f"y_{part}"), ndim=1, column=True)
