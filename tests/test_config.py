@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+import yaml
 from snakemake import cli
 from snakemake.utils import available_cpu_count
 
@@ -35,6 +36,9 @@ def figures(**changes):
         ({"figure5": {"repeats": "figure_sgd"}}, "must be a figure of curves"),
         ({"figure_krr": {"sizes": {"sphere": [500_000]}}}, "limit of 100,000"),
         ({"learning_rate": float("nan")}, "finite"),
+        ({"figure2": {"draws": True}}, "figure2.draws: it must be a number"),
+        ({"figure6": {"noise": [True]}}, "figure6.noise.0: it must be a number"),
+        ({"figure2": {"iterations": "25e-1"}}, "figure2.iterations: .* valid integer"),
         ({"output": "figures/reference"}, "holds baselines"),
         ({"own_data": {"krr": {"data": "wine"}}}, "figure_krr exists"),
     ],
@@ -42,6 +46,11 @@ def figures(**changes):
 def test_a_bad_config_is_refused_by_name(changes, message):
     with pytest.raises(InputError, match=message):
         figures(**changes)
+
+
+def test_whole_numbers_may_have_an_exponent():
+    typed = yaml.safe_load("{width: 1e5, sizes: [1e3, 2E3, 3.0e+3], max_iterations: 2e6}")
+    assert figures(figure2=typed)["figure2"] == figures()["figure2"]
 
 
 def test_standardise_train_gives_every_n_one_test_set():

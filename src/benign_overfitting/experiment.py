@@ -15,13 +15,13 @@ from benign_overfitting.data.prepare import TARGETS, Standardise, sphere, split_
 from benign_overfitting.data.split import Split
 from benign_overfitting.data.uci import TABLES
 from benign_overfitting.identity import NUMERICAL_LIBRARIES
-from benign_overfitting.validation import Count, Positive, Seed, Strict
+from benign_overfitting.validation import Count, Positive, Seed, Strict, Whole
 lazy from benign_overfitting.models.descent import train_once
 lazy from benign_overfitting.models.infinite import gamma_path, kernel_ridge, train_ntk
 lazy from benign_overfitting.models.network import Network
 lazy from benign_overfitting.models.run import Run, Schedule
 
-Dim = Annotated[int, Field(ge=2)]
+Dim = Annotated[Whole, Field(ge=2)]
 
 
 class Sphere(Strict):

@@ -1,10 +1,11 @@
 """Typed settings: unknown keys and wrong values are refused by name."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from benign_overfitting.errors import InputError
 
@@ -15,10 +16,21 @@ def _distinct[T](values: list[T]) -> list[T]:
     return sorted(values)  # type: ignore[type-var]
 
 
-Count = Annotated[int, Field(ge=1)]
-Seed = Annotated[int, Field(ge=0)]
-Positive = Annotated[float, Field(gt=0)]
-Noise = Annotated[float, Field(ge=0)]
+def _number(value: Any) -> Any:
+    """YAML reads ``1e5`` as text, and ``yes`` as true, which would pass for 1."""
+    if value is True:
+        raise ValueError("it must be a number, not true")
+    with suppress(ValueError):
+        if isinstance(value, str) and "e" in value.lower():
+            return float(value)
+    return value
+
+
+Whole = Annotated[int, BeforeValidator(_number)]
+Count = Annotated[Whole, Field(ge=1)]
+Seed = Annotated[Whole, Field(ge=0)]
+Positive = Annotated[float, Field(gt=0), BeforeValidator(_number)]
+Noise = Annotated[float, Field(ge=0), BeforeValidator(_number)]
 type Values[T] = Annotated[list[T], Field(min_length=1), AfterValidator(_distinct)]
 
 

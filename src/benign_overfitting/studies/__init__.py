@@ -17,9 +17,9 @@ from pydantic import AfterValidator, Field
 
 from benign_overfitting.experiment import Rows, Sphere, Training
 from benign_overfitting.models.limits import require_dense, require_kernel_size, require_width
-from benign_overfitting.validation import Count, Seed, Strict, Values
+from benign_overfitting.validation import Count, Seed, Strict, Values, Whole
 
-Width = Annotated[int, AfterValidator(lambda width: require_width(width, 1))]
+Width = Annotated[Whole, AfterValidator(lambda width: require_width(width, 1))]
 # A sample size for ridge regression or infinite width.
 KernelSize = Annotated[Count, AfterValidator(require_kernel_size)]
 # A sample size whose whole spectrum is needed.

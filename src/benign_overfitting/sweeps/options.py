@@ -18,7 +18,7 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, int | float) else value
 
 
-def _whole(value: Any) -> Any:
+def _width(value: Any) -> Any:
     """``"1e5"`` stands for 100000, and an infinite number for ``"inf"``."""
     try:
         return "inf" if float(value) == float("inf") else float(value)
@@ -27,7 +27,6 @@ def _whole(value: Any) -> Any:
 
 
 Listed = BeforeValidator(_listed)
-Whole = Annotated[Count, BeforeValidator(_whole)]
 Column = Annotated[str, BeforeValidator(str)]
 
 
@@ -39,8 +38,8 @@ class Options(Strict):
     features: Annotated[list[Column], Listed, Field(min_length=1)] | None = None
     exclude: Annotated[list[Column], Listed] | None = None
     categorical: Annotated[list[Column], Listed] | None = None
-    sizes: Annotated[Values[Whole], Listed] | None = None
-    test_rows: Whole | None = None
+    sizes: Annotated[Values[Count], Listed] | None = None
+    test_rows: Count | None = None
     noise: Annotated[Values[Noise], Listed] = Field(default=[0.2])
     seeds: Count = 1
     draws: Count | None = None
@@ -49,9 +48,9 @@ class Options(Strict):
     bias: bool | None = None
     model: Literal["network", "krr"] = "network"
     kernel: Literal["ntk", "laplace", "gaussian"] = "ntk"
-    width: Annotated[int | Literal["inf"], BeforeValidator(_whole)] = 10_000
-    iterations: Whole | None = None
-    max_iterations: Whole | None = None
+    width: Annotated[int | Literal["inf"], BeforeValidator(_width)] = 10_000
+    iterations: Count | None = None
+    max_iterations: Count | None = None
     learning_rate: Positive | None = None
     method: Literal["leap", "step"] = "leap"
     device: str = "cpu"
