@@ -7,6 +7,7 @@ from project import ROOT
 from benign_overfitting.claims import theory
 from benign_overfitting.claims.ledger import all_claims, judge, markdown
 from benign_overfitting.files import csv_text, paper_config
+from benign_overfitting.studies.double_descent.compute import table as double_descent
 from benign_overfitting.workflow.settings import parse_settings
 
 TABLES = {path.stem: pd.read_csv(path) for path in (ROOT / "figures/reference").glob("*.csv")}
@@ -92,6 +93,20 @@ def test_a_verdict_changes_with_its_table(claim, change):
     found = next(c for c in CLAIMS if c.claim.startswith(claim))
     table = TABLES[found.rule]
     assert found.test(change(table)).verdict != found.test(table).verdict
+
+
+@pytest.mark.parametrize(
+    ("n", "draws", "verdict"),
+    [(1, 50, "untestable"), (9, 50, "untestable"), (40, 1, "inconclusive")],
+)
+def test_double_descent_is_not_judged_on_too_little(n, draws, verdict):
+    (claim,) = (c for c in CLAIMS if c.rule == "figure_double_descent")
+    assert claim.test(double_descent([n], draws, seed=0)).verdict == verdict
+
+
+def test_one_sample_size_shows_no_trend():
+    table = TABLES["figure1"]
+    assert theory._well_specified(table[table.n == table.n.max()]).verdict == "untestable"
 
 
 def test_the_proved_floors_leave_room_where_they_are_weak():

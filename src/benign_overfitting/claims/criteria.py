@@ -59,7 +59,11 @@ def within(values: ArrayLike, low: float = -math.inf, high: float = math.inf) ->
 
     The claim holds if the mean's whole interval is inside the range, and fails if none of it is.
     """
-    found = Estimate.of(values)
+    return estimate_within(Estimate.of(values), low, high)
+
+
+def estimate_within(found: Estimate, low: float = -math.inf, high: float = math.inf) -> Outcome:
+    """The same for a mean whose interval is known."""
     verdict: Verdict = "inconclusive" if found.draws else "untestable"
     if found.draws >= MIN_DRAWS:
         if low < found.low and found.high < high:

@@ -115,6 +115,8 @@ def _samples_imply(_: pd.DataFrame) -> Outcome:
 def _well_specified(table: pd.DataFrame) -> Outcome:
     runs = table[table["regime"] == "linear"]
     best = runs.loc[runs.groupby("n")["test_risk"].idxmin()]
+    if len(best) < 2:
+        return Outcome("untestable")
     trends = (
         best["train_risk"].is_monotonic_increasing and best["test_risk"].is_monotonic_decreasing
     )

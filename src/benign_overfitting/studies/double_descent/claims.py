@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from benign_overfitting.claims.criteria import Claim, Outcome, Verdict
+from benign_overfitting.analysis.draws import Estimate
+from benign_overfitting.claims.criteria import Claim, Outcome, estimate_within
 
 
 def _peak(table: pd.DataFrame) -> Outcome:
@@ -11,20 +12,17 @@ def _peak(table: pd.DataFrame) -> Outcome:
     runs = table[table["n"] == table["n"].max()].set_index("dim")
     n, risk = runs["n"].iloc[0], runs["simulated"]
     # Nearer than this to the peak the risk has no variance, so an error says nothing there.
-    first, dip, high, last = (
-        1,
-        risk[risk.index < n].idxmin(),
-        max(1, (n - 6) // 2 * 2),
-        risk.index.max(),
-    )
+    first, high, last = 1, (n - 6) // 2 * 2, risk.index.max()
+    if high <= 2:  # no dimension lies between it and the first
+        return Outcome("untestable")
+    dip = risk[risk.index < n].idxmin()
     after = min(last, -(-(n + 6) // 2) * 2)
     steps = [(first, dip), (high, dip), (after, last)]
     gap, error = min(
         (risk[a] - risk[b], np.hypot(*runs["standard_error"][[a, b]])) for a, b in steps
     )
-    low, top = gap - 1.96 * error, gap + 1.96 * error
-    verdict: Verdict = "holds" if low > 0 else "fails" if top <= 0 else "inconclusive"
-    return Outcome(verdict, gap, low, top, runs["draws"].iloc[0])
+    found = Estimate(gap, gap - 1.96 * error, gap + 1.96 * error, runs["draws"].iloc[0])
+    return estimate_within(found, low=0)
 
 
 CLAIMS = [
