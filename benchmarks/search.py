@@ -101,7 +101,8 @@ def problem(seed, work=WORK, many=False):
 def share_of_promise(leaps, steps, absolute=1e-5):
     """The worst error in a risk at any checkpoint of ``steps``, in units of 0.5% + ``absolute``."""
     found, right = (run.curves.set_index("iteration") for run in (leaps, steps))
-    return np.max((found.loc[right.index] - right).abs() / (0.005 * right + absolute))
+    shares = (found.loc[right.index] - right).abs() / (0.005 * right + absolute)
+    return shares.max(axis=None, skipna=False)
 
 
 def search(seeds, many):
@@ -116,7 +117,7 @@ def search(seeds, many):
     print(f"\nError over the promise in {len(errors)} runs: worst {max(errors):.2f},", end=" ")
     print(f"99th percentile {np.quantile(errors, 0.99):.2f}, median {np.median(errors):.2f}.")
     print(f"Iterations for each update: median {np.median(savings):.1f}.")
-    return max(errors) <= 1
+    return np.max(errors) <= 1
 
 
 if __name__ == "__main__":
