@@ -10,7 +10,7 @@ from PIL import Image
 from sklearn.linear_model import LinearRegression
 
 import benign_overfitting as bo
-from benign_overfitting.sweeps.answer import linear_risk
+from benign_overfitting.sweeps.answer import _more_data, linear_risk
 from benign_overfitting.sweeps.choices import prepare
 from benign_overfitting.sweeps.options import Options
 
@@ -36,6 +36,14 @@ def test_more_data_helps_only_where_there_is_something_to_learn():
     assert bo.sweep(frame, "y", model="krr").answer[0].startswith("More data does not help")
     learnable = frame.assign(y=np.sin(3 * frame.a) * frame.b)
     assert bo.sweep(learnable, "y", model="krr").answer[0].startswith("More data helps")
+
+
+def test_more_data_that_does_harm_in_every_draw_does_not_help():
+    runs = pd.DataFrame({"n": [50, 50, 100, 100], "run": [0, 1, 0, 1]})
+    harmed = runs.assign(best_test_risk=[0.5, 0.6, 0.7, 0.8])
+    assert _more_data(harmed).startswith("More data does not help")
+    mixed = runs.assign(best_test_risk=[0.5, 0.6, 0.7, 0.3])
+    assert _more_data(mixed).startswith("The data cannot tell")
 
 
 def test_biases_are_the_default_and_two_levels_get_an_error_rate():

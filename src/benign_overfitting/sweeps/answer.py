@@ -71,7 +71,7 @@ def _more_data(runs: pd.DataFrame) -> str:
     )
     if (gains > _HELPS).all():
         return f"More data helps: {change}."
-    if (gains.abs() <= _HELPS).all():
+    if (gains <= _HELPS).all():
         return f"More data does not help: {change}."
     return f"The data cannot tell whether more data helps: {change}, but not alike in every draw."
 
