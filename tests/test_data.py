@@ -95,6 +95,15 @@ def test_one_unit_serves_every_n_and_never_comes_from_test_rows():
         split_table(table, 41, **protocol)
 
 
+@pytest.mark.parametrize("unit", [1e-300, 1e-170, 1e-20, 1e140])
+def test_a_standardised_table_does_not_depend_on_its_unit(unit):
+    table = np.random.default_rng(0).normal(3, 2, (50, 2))
+    protocol = {"shuffle": False, "test_rows": 10, "standardise": "train", "seed": 0}
+    plain, scaled = (split_table(values, 40, **protocol) for values in (table, table * unit))
+    np.testing.assert_allclose(scaled.x_test, plain.x_test)
+    np.testing.assert_allclose(scaled.y_train, plain.y_train)
+
+
 def test_samples_and_noise_are_nested_and_spare_the_test_set():
     small, large = (sphere(n, 3, seed=4).with_noise(0.2, seed=4) for n in (10, 5000))
     np.testing.assert_array_equal(small.x_train, large.x_train[:10])

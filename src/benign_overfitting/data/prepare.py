@@ -49,10 +49,17 @@ def split_table(
         table = stream(seed, "rows").permutation(table)
     first_test = len(table) - test_rows if test_rows else n
     basis = table if standardise == "table" else table[:first_test]
-    # A column that is constant in the basis has a deviation of rounding noise, not of zero.
-    table = (table - basis.mean(axis=0)) / np.where(np.ptp(basis, axis=0), basis.std(axis=0), 1)
+    table = (table - basis.mean(axis=0)) / _deviations(basis)
     train, test = table[:n], table[first_test:]
     return Split(train[:, :-1], train[:, -1], test[:, :-1], test[:, -1])
+
+
+def _deviations(columns: Array) -> Array:
+    """Each column's standard deviation, or 1 for a constant one, whose own is rounding noise."""
+    # The squares of tiny numbers would vanish. Scaling by a power of two changes no digit.
+    ranges = np.ptp(columns, axis=0)
+    powers = np.frexp(ranges)[1]
+    return np.where(ranges, np.ldexp(np.ldexp(columns, -powers).std(axis=0), powers), 1)
 
 
 def sphere(
