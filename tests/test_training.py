@@ -8,11 +8,14 @@ import pandas as pd
 import pytest
 import torch
 from samples import gaussian, noisy_sphere, risks, uci_split
+from torch._subclasses import FakeTensor, FakeTensorMode
 
 import benign_overfitting as bo
 from benign_overfitting.data.prepare import sphere
 from benign_overfitting.models import threads
 from benign_overfitting.models.passes import choose_backend
+from benign_overfitting.models.torch_passes import TorchPasses
+from benign_overfitting.models.torch_products import TorchProduct
 
 
 def autograd(network, data, iterations, learning_rate):
@@ -71,6 +74,26 @@ def test_cuda_keeps_float32_accuracy_when_tf32_is_on(monkeypatch):
     network, data = bo.Network.antisymmetric(4096, 32), gaussian(256, 32)
     run = bo.train(network, data, 100, method="step", checkpoints=range(100), device="cuda")
     np.testing.assert_allclose(risks(run), autograd(network, data, 100, 0.1)[0], rtol=1e-4)
+
+
+@pytest.mark.skipif(not torch.backends.cuda.is_built(), reason="needs PyTorch's CUDA build")
+def test_no_operation_mixes_a_gpus_tensors_with_the_hosts(monkeypatch):
+    """A fake tensor has a device and a shape but no values, so it needs no GPU."""
+
+    def numpy(tensor):
+        assert tensor.is_cpu
+        return np.zeros(tensor.shape)
+
+    monkeypatch.setattr(FakeTensor, "numpy", numpy)
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (10**9, 10**9))
+    hidden, x = np.ones((8, 3)), np.ones((10, 3))
+    with FakeTensorMode():
+        passes = TorchPasses(hidden, np.ones(8), "cuda")
+        samples, out, before = passes.samples(x), passes.spare(), passes.spare()
+        assert all(tensor.is_cuda for tensor in (passes.weights, samples, out))
+        assert passes.advance(passes.weights, samples, x[:, 0], out, 0.5, before).shape == (10,)
+        assert passes.hidden(out).shape == hidden.shape
+        assert TorchProduct(x, "cuda")(x.T).shape == x.T.shape
 
 
 def test_the_network_approaches_its_kernel_as_width_grows():
@@ -156,6 +179,10 @@ DATA, NET = bo.Split(X, Y, X, Y), bo.Network.antisymmetric(4, 2)
         (lambda: bo.Split(X, np.ma.masked_equal([1, 2, -9999, 4], -9999), X, Y), "masked values"),
         (lambda: bo.Split(pd.DataFrame(X), Y, pd.DataFrame(X)[[1, 0]], Y), "in another order"),
         (lambda: bo.Split(X * 1j, Y, X, Y), "real numbers"),
+        (lambda: bo.Split(X, np.array([1, 2, 3, "NaT"], "m8[s]"), X, Y), "real numbers"),
+        (lambda: bo.Split(X, pd.date_range("2020", periods=4), X, Y), "real numbers"),
+        (lambda: bo.Split(X, [10**400] * 4, X, Y), "too large"),
+        (lambda: bo.train_ntk(DATA, 1e30), r"at most 9.2e\+18 iterations"),
         (lambda: bo.Split([["a"]], Y, X, Y), "real numbers"),
         (lambda: DATA.with_noise(np.nan, 0), "sigma holds NaN"),
         (lambda: DATA.with_noise(0.2, -1), "seed must be a whole"),

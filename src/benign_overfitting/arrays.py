@@ -22,8 +22,8 @@ def finite_array(name: str, values: ArrayLike, ndim: int, column: bool = False) 
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         raise InputError(f"{name} holds masked values: leave their rows out, or fill them in")
     try:
-        array = np.asarray(values).astype(np.float64, order="C", casting=_casting(values))
-    except (TypeError, ValueError) as error:
+        array = _float64(np.asarray(values))
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must hold real numbers: {error}") from error
     if column and array.shape[1:] == (1,):
         array = array[:, 0]
@@ -40,9 +40,10 @@ def finite_array(name: str, values: ArrayLike, ndim: int, column: bool = False) 
     return array
 
 
-def _casting(values: ArrayLike) -> Any:
-    """Casting that converts Python objects, yet refuses to drop an imaginary part."""
-    return "same_kind" if np.iscomplexobj(values) else "unsafe"
+def _float64(array: Array) -> Array:
+    """Converts objects and text. It drops no imaginary part, and gives no unit to a time."""
+    casting: Any = "unsafe" if array.dtype.kind in "OSUT" else "same_kind"
+    return array.astype(np.float64, order="C", casting=casting)
 
 
 def whole_number(name: str, value: Any, least: int) -> int:

@@ -68,7 +68,7 @@ class KernelSolver:
             del self._method  # its memory is needed for the next
             if (method := next(self._methods, None)) is None:
                 raise InputError(
-                    f"the risks cannot be computed to 0.1% + 1e-6 along this path: {cause}. End "
+                    f"the risks cannot be computed to 0.1% along this path: {cause}. End "
                     "the path at a larger γ or an earlier iteration, standardise the inputs, or "
                     f"take at most {MAX_DENSE_SAMPLES:,} samples"
                 )

@@ -19,6 +19,7 @@ from benign_overfitting.errors import InputError
 # Ten round numbers to a decade, evenly spaced on a log axis (the R10 series).
 _DECADE = (100, 125, 160, 200, 250, 315, 400, 500, 630, 800)
 _STOPS = (100, 200, 500)
+_MAX_ITERATIONS = np.iinfo(np.int64).max
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +133,8 @@ class Schedule:
         longest = shortest
         if max_iterations is not None:
             longest = whole_number("max_iterations", max_iterations, shortest)
+        if longest > _MAX_ITERATIONS:
+            raise InputError(f"a run can have at most {_MAX_ITERATIONS:.1e} iterations")
         stops = {shortest, longest} | {t for t in _round_numbers(_STOPS, longest) if t > shortest}
         grid = sorted({0} | _round_numbers(_DECADE, longest) | stops)
         if checkpoints is None:
