@@ -2,6 +2,7 @@
 
 Training risk on labels of pure noise, approximation and estimation error, and a target of order 3.
 Gradient flow is that of the infinitely wide network, except in panel (c), which has real ones.
+Panels (d) and (e) show the worst of the draws, and the two kernel methods in (c) the best.
 """
 
 from collections.abc import Iterator

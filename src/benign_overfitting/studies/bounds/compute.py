@@ -35,11 +35,11 @@ _ORDERS, _WEIGHT = (1, 2), 0.5
 
 def table(sizes: list[int], draws: int, test_rows: int, seed: int) -> pd.DataFrame:
     """Six panels. The largest size serves wherever n is not on the axis."""
-    n = max(sizes)
-    fits = [*_fitting_noise(n, seed), *_by_size(sizes, range(seed, seed + draws))]
-    return pd.concat(
-        [*fits, *_decompositions(n, test_rows, seed), *_order_three(sizes, test_rows, seed)]
-    )
+    n, seeds = max(sizes), range(seed, seed + draws)
+    errors = pd.concat(part for draw in seeds for part in _decompositions(n, test_rows, draw))
+    largest = errors.groupby(["panel", "series", "x"], sort=False).max().reset_index()
+    fits = [*_fitting_noise(n, seed), *_by_size(sizes, seeds)]
+    return pd.concat([*fits, largest, *_order_three(sizes, test_rows, seed)])
 
 
 def networks(sizes: list[int], widths: list[int], training: Training, seed: int) -> pd.DataFrame:

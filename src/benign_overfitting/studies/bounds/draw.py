@@ -21,7 +21,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "predicting": GUIDE,
 }
 _FIT = {"ylabel": "Training risk", "yscale": "linear", "ylim": (0, 1.05)}
-_SPLIT = {"ylabel": "Error (L² norm)", "ylim": (1e-3, 3)}
+_SPLIT = {"ylabel": "Error in the worst draw (L² norm)", "ylim": (1e-3, 3)}
 _PANELS: dict[str, dict[str, Any]] = {
     "ridge fit": {"title": "(a) Ridge on pure noise, d = 5", "xlabel": _RIDGE, **_FIT},
     "flow fit": {"title": "(b) Infinite-width flow on pure noise", "xlabel": _FLOW, **_FIT},

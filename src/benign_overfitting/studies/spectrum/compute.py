@@ -88,9 +88,8 @@ def _lemmas(sizes: list[int], widths: list[int], seed: int) -> Iterator[pd.DataF
         distances.append(gap / len(x) / (2.5 * np.sqrt(np.log(2 * m) / (d * m))))
     yield series("lemmas", "16(i): longest neuron", widths, norms)
     yield series("lemmas", "16(ii): ‖H₀ − H‖", widths, distances)
-    yield series(
-        "lemmas", "15(ii): ‖H_W‖", widths, [_operator_norm(m, seed) * 2 * d for m in widths]
-    )
+    operators = [2 * d * max(_operator_norm(m, s) for s in seeds) for m in widths]
+    yield series("lemmas", "15(ii): ‖H_W‖", widths, operators)
     sizes = [n for n in sizes if n >= _LEMMA_SAMPLES] or [_LEMMA_SAMPLES]
     spectral = [max(np.linalg.norm(_inputs(n, d, s), 2) for s in seeds) for n in sizes]
     yield series("lemmas", "17(i): ‖X‖", sizes, spectral / (2 * np.sqrt(np.divide(sizes, d))))
