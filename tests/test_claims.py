@@ -104,6 +104,22 @@ def test_double_descent_is_not_judged_on_too_little(n, draws, verdict):
     assert claim.test(double_descent([n], draws, seed=0)).verdict == verdict
 
 
+def test_double_descent_is_as_uncertain_as_its_least_certain_stretch():
+    (claim,) = (c for c in CLAIMS if c.rule == "figure_double_descent")
+    table = TABLES[claim.rule]
+    # The first fall is far from being the smallest of the three.
+    assert claim.test(table).value < 0.5 * table.query("dim == 1").simulated.min()
+    assert claim.test(scaled("standard_error", 1e4, "dim == 1")(table)).verdict == "inconclusive"
+
+
+def test_no_trend_in_n_is_judged_on_a_test_set_that_shrinks_with_n():
+    table = TABLES["figure_draws"]
+    others = table[table.experiment != "figure2"]
+    trends = [c for c in CLAIMS if c.rule == "figure_draws" and c.quantity.startswith("slope")]
+    assert len(trends) > 10
+    assert [c.test(others) for c in trends] == [c.test(table) for c in trends]
+
+
 def test_one_sample_size_shows_no_trend():
     table = TABLES["figure1"]
     assert theory._well_specified(table[table.n == table.n.max()]).verdict == "untestable"

@@ -12,6 +12,7 @@ from project import ROOT
 
 from benign_overfitting.analysis.paper import PRINTED_CROSSINGS
 from benign_overfitting.analysis.summaries import landmarks
+from benign_overfitting.claims.estimates import Estimate
 from benign_overfitting.cli.main import build_parser
 from benign_overfitting.data.uci import TABLES
 
@@ -47,6 +48,17 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, benign, tmp_pat
             subprocess.run([*workflow, *words], check=True, capture_output=True)
         elif program == "make":
             subprocess.run(["make", "-n", *words], cwd=ROOT, check=True, capture_output=True)
+
+
+def test_the_report_has_todays_floors():
+    report = (ROOT / "docs/replication.md").read_text()
+    table = pd.read_csv(ROOT / "figures/reference/figure_scaling.csv")
+    ratios = table.set_index(["model", "dim", "n"]).ratio.sort_index()
+    for dim, n in table[table.model == "ridge"].groupby("dim").n.max().items():
+        found = Estimate.of(ratios["ridge", dim, n])
+        predicted, limit = ratios["predicted", dim, n].item(), ratios["limit", dim].item()
+        measured = f"{found.mean:.3f} | {found.low:.3f} to {found.high:.3f}"
+        assert f"| {dim} | {n:,.0f} | {measured} | {predicted:.3f} | {limit:.3f} |" in report
 
 
 def test_the_readme_has_todays_figure_2():

@@ -8,10 +8,11 @@ from scipy import stats
 
 import benign_overfitting as bo
 from benign_overfitting.analysis.bounds import network_bound, ridge_bound
-from benign_overfitting.analysis.draws import Estimate, median_curves, run_summaries, slopes
+from benign_overfitting.analysis.draws import median_curves, run_summaries
 from benign_overfitting.analysis.spectrum import spectral_masses
 from benign_overfitting.analysis.summaries import least_larger_risk, stack
 from benign_overfitting.claims import criteria
+from benign_overfitting.claims.estimates import Estimate, slopes
 from benign_overfitting.data.prepare import sphere
 from benign_overfitting.models.infinite import gamma_path
 from benign_overfitting.models.theory import floor_limit
@@ -41,11 +42,25 @@ def test_a_known_trend_gets_its_verdict(runs, verdict):
     assert criteria.falls(slopes(runs.assign(y=1 / runs.y), "y")).verdict == verdict
 
 
-def test_the_interval_is_scipys():
-    values = np.random.default_rng(0).exponential(size=20)
+@pytest.mark.parametrize("draws", [5, 10, 20])
+def test_the_interval_covers_the_true_mean_95_times_in_100(draws):
+    samples = np.random.default_rng(draws).standard_normal((1000, draws))
+    covered = [found.low < 0 < found.high for found in map(Estimate.of, samples)]
+    assert np.mean(covered) == pytest.approx(0.95, abs=3 * np.sqrt(0.95 * 0.05 / len(samples)))
+
+
+def test_the_interval_from_a_standard_error_is_students():
+    values = np.random.default_rng(0).standard_normal(6)
+    found = Estimate.around(values.mean(), values.std() / np.sqrt(6), 6)
+    expected = stats.ttest_1samp(values, 0).confidence_interval()
+    assert (found.low, found.high) == pytest.approx(tuple(expected))
+
+
+def test_the_interval_of_many_draws_is_scipys_bootstrap():
+    values = np.random.default_rng(0).exponential(size=200)
     found = Estimate.of(values)
     expected = stats.bootstrap((values,), np.mean, method="percentile", rng=0).confidence_interval
-    assert (found.low, found.high) == pytest.approx(tuple(expected), rel=0.03)
+    assert (found.low, found.high) == pytest.approx(tuple(expected), rel=0.01)
 
 
 def curves(*tests):

@@ -1,17 +1,12 @@
-"""An experiment repeated over draws: a row for each run, median curves, and intervals."""
-
-from dataclasses import dataclass
+"""An experiment repeated over draws: a row for each run, and median curves."""
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 lazy from scipy.signal import find_peaks
 
 from benign_overfitting.analysis.crossings import complexity, find_crossing, find_trough
-from benign_overfitting.randomness import stream
 
 RISKS = ("train_risk", "test_risk")
-_RESAMPLES = 10_000
 # A dip counts up to this depth, so that it does not depend on how long a run went on.
 _DEEPEST_DIP = 0.1
 
@@ -64,30 +59,3 @@ def _summary(run: pd.DataFrame, shared_end: int) -> dict[str, object]:
         "deepest_dip": deepest,
         "second_dip": second,
     }
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A mean over ``draws``, with its 95% bootstrap interval from ``low`` to ``high``."""
-
-    mean: float
-    low: float
-    high: float
-    draws: int
-
-    @classmethod
-    def of(cls, values: ArrayLike) -> Estimate:
-        """``values`` has one number for each draw."""
-        sample = np.asarray(values, float)
-        if len(sample) == 0:
-            return cls(np.nan, np.nan, np.nan, 0)
-        means = stream(0, "bootstrap").choice(sample, (_RESAMPLES, len(sample))).mean(axis=1)
-        low, high = np.quantile(means, [0.025, 0.975])
-        return cls(float(sample.mean()), float(low), float(high), len(sample))
-
-
-def slopes(runs: pd.DataFrame, y: str, x: str = "n", draw: str = "draw") -> list[float]:
-    """For each draw, the least-squares slope of log ``y`` against log ``x``."""
-    logs = np.log(runs[[x, y]].astype(float).clip(lower=1e-300))
-    draws = (rows for _, rows in pd.DataFrame(logs).groupby(runs[draw]))
-    return [float(np.polyfit(rows[x], rows[y], 1)[0]) for rows in draws if rows[x].nunique() > 1]

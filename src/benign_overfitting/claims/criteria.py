@@ -7,7 +7,7 @@ from typing import Literal
 
 from numpy.typing import ArrayLike
 
-from benign_overfitting.analysis.draws import Estimate
+from benign_overfitting.claims.estimates import Estimate
 
 Verdict = Literal["holds", "fails", "inconclusive", "untestable", "erratum"]
 Group = Literal["Experiments", "Theory", "Lecture"]

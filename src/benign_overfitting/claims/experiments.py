@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benign_overfitting.analysis.draws import slopes
 from benign_overfitting.analysis.paper import PRINTED_CROSSINGS
 from benign_overfitting.claims.criteria import MARGIN, Claim, Outcome, falls, rises, within
+from benign_overfitting.claims.estimates import slopes
 
 Test = Callable[[pd.DataFrame], Outcome]
 _RISES, _FALLS = f"above {MARGIN}", f"below −{MARGIN}"
@@ -87,7 +87,10 @@ def _about_curves(data: str, source: str, experiment: str) -> Iterator[Claim]:
         "figure_draws",
         _on(experiment, _u_shaped),
     )
-    yield Claim(
+
+
+def _about_overfitting(data: str, source: str, experiment: str) -> Claim:
+    return Claim(
         f"{data}: a smaller n overfits more",
         source,
         "slope of test over training risk, after equal training",
@@ -215,6 +218,7 @@ def claims(experiments: Mapping[str, Mapping[str, Any]]) -> Iterator[Claim]:
         if experiments["figure2"]["paper_points"]:
             yield from _about_printed_points()
     if name := data.get("figure2_one_test_set"):
+        yield _about_overfitting(name, "Section 4.3", "figure2_one_test_set")
         yield from _about_crossings(name, "Section 4.3", "figure2_one_test_set")
     if name := data.get("figure2_shuffled"):
         yield from _about_crossings(f"{name}, shuffled", "Section 4.3", "figure2_shuffled")
@@ -224,6 +228,7 @@ def claims(experiments: Mapping[str, Mapping[str, Any]]) -> Iterator[Claim]:
     for figure in ("figure4", "figure8"):
         if name := data.get(figure):
             yield from _about_curves(name, "Appendix D.8", figure)
+            yield _about_overfitting(name, "Appendix D.8", figure)
             yield from _about_crossings(name, "Appendix D.8", figure)
             yield from _about_troughs(name, figure)
     yield from _ABOUT_LARGE_N

@@ -53,7 +53,7 @@ def markdown(ledger: pd.DataFrame) -> str:
         lines += [f"## {_HEADINGS[str(group)]}", "", f"The verdicts are {counts}.", ""]
         lines += [f"| {' | '.join(header)} |", "|---" * len(header) + "|"]
         for row in rows.to_dict("records"):
-            interval = f"{_number(row['low'])} to {_number(row['high'])}" * (row["draws"] > 0)
+            interval = f"{_number(row['low'])} to {_number(row['high'])}" * (row["draws"] > 1)
             cells = [f"{row['claim']} ({row['source']})", f"**{row['verdict']}**", row["finding"]]
             cells += [row["quantity"], row["criterion"], _number(row["value"])]
             cells += [interval, _number(row["draws"])] if drawn else [row["basis"]]

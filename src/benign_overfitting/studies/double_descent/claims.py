@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from benign_overfitting.analysis.draws import Estimate
 from benign_overfitting.claims.criteria import Claim, Outcome, estimate_within
+from benign_overfitting.claims.estimates import Estimate
 
 
 def _peak(table: pd.DataFrame) -> Outcome:
@@ -18,11 +18,11 @@ def _peak(table: pd.DataFrame) -> Outcome:
     dip = risk[risk.index < n].idxmin()
     after = min(last, -(-(n + 6) // 2) * 2)
     steps = [(first, dip), (high, dip), (after, last)]
-    gap, error = min(
-        (risk[a] - risk[b], np.hypot(*runs["standard_error"][[a, b]])) for a, b in steps
-    )
-    found = Estimate(gap, gap - 1.96 * error, gap + 1.96 * error, runs["draws"].iloc[0])
-    return estimate_within(found, low=0)
+    errors, draws = runs["standard_error"], runs["draws"].iloc[0]
+    gaps = [Estimate.around(risk[a] - risk[b], np.hypot(*errors[[a, b]]), draws) for a, b in steps]
+    # The least gap need not be the least certain, so each end of the interval is a least one too.
+    mean, lower, upper = np.min([(gap.mean, gap.low, gap.high) for gap in gaps], axis=0)
+    return estimate_within(Estimate(mean, lower, upper, draws), low=0)
 
 
 CLAIMS = [

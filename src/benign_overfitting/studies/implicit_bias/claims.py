@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from benign_overfitting.analysis.draws import slopes
 from benign_overfitting.analysis.series import lines
 from benign_overfitting.claims.criteria import Claim, Outcome, falls, within
+from benign_overfitting.claims.estimates import slopes
 
 
 def _minimum_norm(table: pd.DataFrame) -> Outcome:
