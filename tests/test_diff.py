@@ -4,9 +4,11 @@ import shutil
 import pandas as pd
 import pytest
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from project import ROOT
 
 from benign_overfitting.checks import pictures, tables
+from benign_overfitting.checks.overlay import overlay
 from benign_overfitting.files import sha256, write_json
 from benign_overfitting.plots import render, style
 from benign_overfitting.provenance import record_path
@@ -141,6 +143,33 @@ def test_every_table_is_guarded(path):
     column = next(name for name in measures if name in table)
     moved = differences(lambda table: table.assign(**{column: table[column] * 1.03}), path.stem)
     assert "moved by +3.0%" in moved
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [slice(None), slice(None, None, -1), slice(1, None), [0, *range(9)]],
+    ids=["same", "reordered", "lost", "repeated"],
+)
+def test_no_other_change_hides_a_changed_verdict(rows):
+    def changed(table):
+        return table.assign(verdict=table.verdict.mask(table.index.isin([3, 5]), "odd")).iloc[rows]
+
+    named = re.findall(r"verdict changed .* at claim = (.*)", differences(changed, "claims"))
+    assert named == list(pd.read_csv(REFERENCE / "claims.csv").claim[[3, 5]])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["figure_bounds", "figure_spectrum", "figure_robustness"])
+def test_an_overlays_legends_fit_under_their_panels(name, monkeypatch):
+    figures, save = [], Figure.savefig
+    monkeypatch.setattr(
+        Figure, "savefig", lambda self, *a, **k: (figures.append(self), save(self, *a, **k))
+    )
+    table = pd.read_csv(REFERENCE / f"{name}.csv")
+    overlay(table, table, tables.key_columns(name, table))
+    legends = [axes.get_legend().get_window_extent() for axes in figures[0].axes]
+    assert all(one.count_overlaps(legends) == 1 for one in legends)
+    assert all(axes.get_position().width > 0.2 for axes in figures[0].axes)
 
 
 def test_opposite_shifts_that_move_the_star():

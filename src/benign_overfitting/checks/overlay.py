@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
+from benign_overfitting.checks.tables import EXACT
 from benign_overfitting.plots.style import colours, key, legend_below, panels, theme
 
 _MAX_LABELS, _COLUMNS = 12, 3
@@ -23,6 +24,7 @@ def overlay(old: pd.DataFrame, new: pd.DataFrame, keys: Sequence[str]) -> bytes 
     if list(old) != list(new) or along not in numeric:
         return None
     both = pd.concat({"baseline": old, "built": new}, names=["table"]).reset_index(level=0)
+    names = [name for name in names if name != "panel"]  # which is the title
     both["curve"] = [", ".join(f"{n} = {row[n]}" for n in names) for row in both.to_dict("records")]
     measures = [name for name in numeric if name not in keys]
     groups = list(both.groupby("panel", sort=False)) if "panel" in both else [("", both)]
@@ -47,7 +49,10 @@ def _draw(axes: Axes, rows: pd.DataFrame, along: str, measure: str) -> None:
         positive = rows[column][rows[column] > 0]
         if positive.max() > 100 * positive.min():
             scale("log", nonpositive="mask")
+    if axes.get_yscale() == "log" and axes.dataLim.y1 > EXACT[1] > axes.get_ylim()[0]:
+        # The diff passes over smaller values, which would leave no room for the others.
+        axes.set_ylim(EXACT[1], 2 * axes.dataLim.y1)
     axes.set(xlabel=along, ylabel=measure)
     curves = [key(name.replace("$", r"\$"), c) for name, c in colour.items()]
     tables = [key(table, **style) for table, style in _STYLES.items()]
-    legend_below(axes, tables + curves * (len(curves) <= _MAX_LABELS), columns=2)
+    legend_below(axes, tables + curves * (len(curves) <= _MAX_LABELS), columns=1)

@@ -72,7 +72,7 @@ def _curves(table: pd.DataFrame, keys: Sequence[str]) -> dict[str, pd.DataFrame]
     texts = table[list(keys)].map(_text)
     labels = [", ".join(f"{n} = {row[n]}" for n in names) for row in texts.to_dict("records")]
     curves = table.set_axis(texts[along].to_numpy()).groupby(np.array(labels), sort=False)
-    return {str(label) or "the table": curve for label, curve in curves}
+    return {f"curve {label}" if label else "the table": curve for label, curve in curves}
 
 
 def differences(built: pd.DataFrame, reference: pd.DataFrame, keys: Sequence[str]) -> Iterator[str]:
@@ -81,13 +81,13 @@ def differences(built: pd.DataFrame, reference: pd.DataFrame, keys: Sequence[str
         yield f"its columns changed from {list(reference)} to {list(built)}"
         return
     new, old = _curves(built, keys), _curves(reference, keys)
-    yield from (f"curve {label} is missing" for label in old if label not in new)
-    yield from (f"curve {label} is new" for label in new if label not in old)
+    yield from (f"{label} is missing" for label in old if label not in new)
+    yield from (f"{label} is new" for label in new if label not in old)
     shared = [label for label in old if label in new]
     if shared != [label for label in new if label in old]:
         yield "its curves are in another order, which changes their colours"
     for label in shared:
-        yield from (f"curve {label}{change}" for change in _changes(new[label], old[label], keys))
+        yield from (label + change for change in _changes(new[label], old[label], keys))
 
 
 def _changes(now: pd.DataFrame, was: pd.DataFrame, keys: Sequence[str]) -> Iterator[str]:
@@ -100,13 +100,14 @@ def _changes(now: pd.DataFrame, was: pd.DataFrame, keys: Sequence[str]) -> Itera
         lost, added = was.index.difference(now.index), now.index.difference(was.index)
         examples = f"{along} {[*lost][:3]} lost, {[*added][:3]} new"
         yield f" has {len(now)} points for {len(was)}: {examples}"
-        return
-    if list(now.index) != list(was.index):
+    elif list(now.index) != list(was.index):
         yield " has its rows in another order"
-        return
+    if list(now.index) != list(was.index):  # the points that both have may have changed as well
+        now, was = (rows[~rows.index.duplicated()] for rows in (now, was))
+        shared = was.index.intersection(now.index)
+        now, was = now.loc[shared], was.loc[shared]
     for column in was.columns.difference(list(keys), sort=False):
-        if change := _change(now[column], was[column], along):
-            yield f": {column} {change}"
+        yield from (f": {column} {change}" for change in _moves(now[column], was[column], along))
     yield from landmarks
     if along in ("seed", "draw") and "iteration" in was:
         spreads = now["iteration"].std(), was["iteration"].std()
@@ -130,21 +131,22 @@ def _parted_at_a_confirmation(one: pd.DataFrame, other: pd.DataFrame) -> bool:
     return len(short) < len(long) and statuses == ["crossed", "unconfirmed"]
 
 
-def _change(now: pd.Series[float], was: pd.Series[float], along: str) -> str | None:
+def _moves(now: pd.Series[float], was: pd.Series[float], along: str) -> Iterator[str]:
+    """Each change of a text, such as a verdict, or the largest change of a number."""
     if not all(pd.api.types.is_numeric_dtype(column) for column in (now, was)):
         for at, new, old in zip(was.index, now, was, strict=True):
             if str(new) != str(old):
-                return f"changed from {old!r} to {new!r} at {along} = {at}"
-        return None
+                yield f"changed from {old!r} to {new!r} at {along} = {at}"
+        return
     relative, absolute = tolerance = _tolerance(str(was.name))
     if was.name in BY_MEDIAN:
         now, was = (pd.Series({"the median": column.median()}) for column in (now, was))
     moved = ~_close(now, was, tolerance)
     if not moved.any():
-        return None
+        return
     shares = (now[moved] - was[moved]) / was[moved].abs()
     worst = int(np.argmax(shares.abs().fillna(math.inf)))
-    return (
+    yield (
         f"moved by {shares.iloc[worst]:+.1%} at {along} = {shares.index[worst]} "
         f"({was[moved].iloc[worst]:.6g} → {now[moved].iloc[worst]:.6g}); {moved.sum()} of "
         f"{len(was)} points are past {relative:.1%} + {absolute:g}"
