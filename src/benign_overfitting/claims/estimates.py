@@ -41,7 +41,7 @@ class Estimate:
     def _widened(cls, mean: float, offsets: ArrayLike, draws: int) -> Estimate:
         """The ``offsets`` take the draws' spread for the true one, which few draws tell poorly.
 
-        With five normal draws they would cover the true mean 84 times in 100. This widens them
+        With five normal draws they would cover the true mean 85 times in 100. This widens them
         as far as Student's interval is wider. One draw has no interval.
         """
         if draws < 2:
