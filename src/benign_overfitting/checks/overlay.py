@@ -55,4 +55,4 @@ def _draw(axes: Axes, rows: pd.DataFrame, along: str, measure: str) -> None:
     axes.set(xlabel=along, ylabel=measure)
     curves = [key(name.replace("$", r"\$"), c) for name, c in colour.items()]
     tables = [key(table, **style) for table, style in _STYLES.items()]
-    legend_below(axes, tables + curves * (len(curves) <= _MAX_LABELS), columns=1)
+    legend_below(axes, tables + curves * (len(curves) <= _MAX_LABELS))

@@ -96,13 +96,9 @@ def _changes(now: pd.DataFrame, was: pd.DataFrame, keys: Sequence[str]) -> Itera
     landmarks = list(_crossing_changes(now, was)) if risk_curves else []
     if risk_curves and along == "iteration" and _parted_at_a_confirmation(now, was):
         now, was = now.iloc[: len(was)], was.iloc[: len(now)]
-    if sorted(now.index) != sorted(was.index):
-        lost, added = was.index.difference(now.index), now.index.difference(was.index)
-        examples = f"{along} {[*lost][:3]} lost, {[*added][:3]} new"
-        yield f" has {len(now)} points for {len(was)}: {examples}"
-    elif list(now.index) != list(was.index):
-        yield " has its rows in another order"
-    if list(now.index) != list(was.index):  # the points that both have may have changed as well
+    if list(now.index) != list(was.index):
+        yield _other_points(now, was, along)
+        # The points that both have may have changed as well.
         now, was = (rows[~rows.index.duplicated()] for rows in (now, was))
         shared = was.index.intersection(now.index)
         now, was = now.loc[shared], was.loc[shared]
@@ -113,6 +109,14 @@ def _changes(now: pd.DataFrame, was: pd.DataFrame, keys: Sequence[str]) -> Itera
         spreads = now["iteration"].std(), was["iteration"].std()
         if not _close(*spreads, SPREAD):
             yield ": the spread of the iteration changed from {1:.4g} to {0:.4g}".format(*spreads)
+
+
+def _other_points(now: pd.DataFrame, was: pd.DataFrame, along: str) -> str:
+    if sorted(now.index) == sorted(was.index):
+        return " has its rows in another order"
+    lost, added = was.index.difference(now.index), now.index.difference(was.index)
+    examples = f"{along} {[*lost][:3]} lost, {[*added][:3]} new"
+    return f" has {len(now)} points for {len(was)}: {examples}"
 
 
 def _crossing_changes(now: pd.DataFrame, was: pd.DataFrame) -> Iterator[str]:
