@@ -6,6 +6,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import pytest
 from hypothesis import settings
+from matplotlib.figure import Figure
 from mock_uci import MockUci
 
 from benign_overfitting.cli.main import main
@@ -19,6 +20,16 @@ def uci():
     with MockUci() as server:
         yield server
     gc.collect()  # a connection that is left open must not be blamed on a later test
+
+
+@pytest.fixture
+def figures(monkeypatch):
+    """Each figure that the test saves."""
+    saved, save = [], Figure.savefig
+    monkeypatch.setattr(
+        Figure, "savefig", lambda self, *a, **k: (saved.append(self), save(self, *a, **k))
+    )
+    return saved
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.figure import Figure
 from PIL import Image
 from sklearn.linear_model import LinearRegression
 
@@ -64,12 +63,8 @@ def test_the_linear_baseline_is_scikit_learns():
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("noise", [[0.2], [0.1, 0.3]])
-def test_a_narrow_serif_figure_keeps_its_axes_legend_and_stars(noise, tmp_path, monkeypatch):
+def test_a_narrow_serif_figure_keeps_its_axes_legend_and_stars(noise, tmp_path, figures):
     """A missing sign and a collapsed layout each raise a warning."""
-    figures, save = [], Figure.savefig
-    monkeypatch.setattr(
-        Figure, "savefig", lambda self, *a, **k: (figures.append(self), save(self, *a, **k))
-    )
     (style := tmp_path / "paper.mplstyle").write_text("font.family: STIXGeneral\nfont.size: 9\n")
     options = {"style": str(style), "figure_width": 3.25, "title": False, "noise": noise}
     bo.sweep("sphere", width="inf", out=tmp_path / "out", **options)

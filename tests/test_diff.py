@@ -4,7 +4,6 @@ import shutil
 import pandas as pd
 import pytest
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from project import ROOT
 
 from benign_overfitting.checks import pictures, tables
@@ -160,11 +159,7 @@ def test_no_other_change_hides_a_changed_verdict(rows):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", ["figure_bounds", "figure_spectrum", "figure_robustness"])
-def test_an_overlays_legends_fit_under_their_panels(name, monkeypatch):
-    figures, save = [], Figure.savefig
-    monkeypatch.setattr(
-        Figure, "savefig", lambda self, *a, **k: (figures.append(self), save(self, *a, **k))
-    )
+def test_an_overlays_legends_fit_under_their_panels(name, figures):
     table = pd.read_csv(REFERENCE / f"{name}.csv")
     overlay(table, table, tables.key_columns(name, table))
     legends = [axes.get_legend().get_window_extent() for axes in figures[0].axes]

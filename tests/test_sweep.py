@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import ucimlrepo.fetch
-from matplotlib.figure import Figure
 
 import benign_overfitting as bo
 from benign_overfitting.cli.main import build_parser
@@ -60,14 +59,11 @@ def test_a_sweep_is_the_sound_protocol(table):
         np.testing.assert_allclose(result.curves.query("n == @n").iloc[:, 1:], expected, rtol=1e-6)
 
 
-def test_a_users_names_stay_text(table, tmp_path, monkeypatch):
+def test_a_users_names_stay_text(table, tmp_path, figures):
     """A spreadsheet would run =1+1, and matplotlib would set $y_^$ as mathematics, or fail."""
-    titles, save = [], Figure.savefig
-    monkeypatch.setattr(
-        Figure, "savefig", lambda self, *a, **k: (titles.extend(self.texts), save(self, *a, **k))
-    )
     named = table.assign(**{"@kind": ["=a", "=b"] * 50})
     bo.sweep(named, "$y_^$", width="inf", noise=[0, 1], out="out")
+    titles = figures[0].texts
     assert "$y_^$" in titles[0].get_text()
     assert not titles[0].get_parse_math()
     for name in ("curves.csv", "crossings.csv"):
